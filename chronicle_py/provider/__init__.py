@@ -2,16 +2,21 @@
 
 from chronicle_py.errors import StoreError
 from chronicle_py.provider.connection import Half, SharedConnection
+from chronicle_py.provider.faults import DriverErrors, MissingDriver, check_format, driver_from_extra
+from chronicle_py.provider.options import DEFAULT_NAMESPACE, take_flag, take_namespace, take_option
 from chronicle_py.provider.protocols import Openable, SagaLog, SagaStateRepository
 from chronicle_py.provider.records import END_OF_TIME, LogEntry, LogRange, Query, StateRecord, Stream, Write
 from chronicle_py.provider.store import AtomicStore, SagaStore
 
 __all__ = [
+    "DEFAULT_NAMESPACE",
     "END_OF_TIME",
     "AtomicStore",
+    "DriverErrors",
     "Half",
     "LogEntry",
     "LogRange",
+    "MissingDriver",
     "Openable",
     "Query",
     "SagaLog",
@@ -22,4 +27,9 @@ __all__ = [
     "StoreError",
     "Stream",
     "Write",
+    "check_format",
+    "driver_from_extra",
+    "take_flag",
+    "take_namespace",
+    "take_option",
 ]

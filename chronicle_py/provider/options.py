@@ -1,0 +1,55 @@
+"""Takes Chronicle's own options out of a store's URL, and leaves the rest to the driver untouched."""
+
+from typing import TypeVar, cast
+from urllib.parse import unquote_plus
+
+from pydantic import TypeAdapter, ValidationError
+
+from chronicle_py.errors import SagaUsageError
+
+DEFAULT_NAMESPACE = "default"
+
+Target = TypeVar("Target")
+"""What a store was given: a URL, or a client, which has no options to take."""
+
+
+def take_option(target: Target, name: str) -> tuple[Target, str | None]:
+    """The target without the option, and the option's value if it was there."""
+    if not isinstance(target, str):
+        return target, None
+    base, _, query = target.partition("?")
+    values, others = set(), []
+    for field in query.split("&"):
+        key, _, value = field.partition("=")
+        if key == name:
+            values.add(unquote_plus(value, errors="surrogateescape"))
+        else:
+            others.append(field)
+    if not values:
+        return target, None
+    if len(values) > 1:
+        raise SagaUsageError(f"The store's URL gives {name!r} different values. Give it once.")
+    return cast(Target, f"{base}?{'&'.join(others)}" if others else base), values.pop()
+
+
+def take_namespace(target: Target, namespace: str | None) -> tuple[Target, str]:
+    """The target without `?namespace=`, and the namespace that it or the argument names."""
+    target, in_url = take_option(target, "namespace")
+    if namespace is None:
+        namespace = DEFAULT_NAMESPACE if in_url is None else in_url
+    elif in_url not in (None, namespace):
+        raise SagaUsageError(f"The store is given two namespaces, {in_url!r} and {namespace!r}. Give one.")
+    try:
+        namespace.encode()
+    except UnicodeEncodeError:
+        raise SagaUsageError(f"The namespace {namespace!r} is not valid UTF-8 text.") from None
+    return target, namespace
+
+
+def take_flag(target: Target, name: str) -> tuple[Target, bool]:
+    """The target without the option, and whether the option was there and true."""
+    target, value = take_option(target, name)
+    try:
+        return target, value is not None and TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise SagaUsageError(f"In the store's URL, {name} must be true or false, not {value!r}.") from None

@@ -1,0 +1,44 @@
+"""A throwaway PostgreSQL."""
+
+import os
+import signal
+import subprocess
+from contextlib import suppress
+
+from tests.servers.server import Server, find_program
+
+HOW_TO_GET_IT = "apt-get install postgresql, or micromamba create -p .servers -c conda-forge postgresql"
+
+
+class PostgresServer(Server):
+    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+
+    def __init__(self, **settings):
+        super().__init__()
+        self.settings = {"listen_addresses": "127.0.0.1", "unix_socket_directories": "", **settings}
+
+    @property
+    def url(self):
+        return f"postgresql://chronicle@127.0.0.1:{self.port}/postgres"
+
+    def prepare(self):
+        options = ["--username=chronicle", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
+        command = [find_program("initdb", HOW_TO_GET_IT), *options, "data"]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
+
+    def command(self):
+        settings = [f"--{name}={value}" for name, value in self.settings.items()]
+        return [find_program("postgres", HOW_TO_GET_IT), "-D", "data", "-p", str(self.port), *settings]
+
+    def is_ready(self):
+        with suppress(FileNotFoundError):
+            lines = (self.folder / "data" / "postmaster.pid").read_text().splitlines()
+            return lines[:1] == [str(self.process.pid)] and lines[-1].strip() == "ready"
+        return False
+
+    def stop(self):
+        # Unlike SIGKILL, an immediate shutdown gives the shared memory back.
+        if self.process and self.process.poll() is None:
+            self.resume()
+            self.process.send_signal(signal.SIGQUIT)
+            self.process.wait()
