@@ -1,0 +1,161 @@
+"""Runs scripts on the shards of a store."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from redis.asyncio import Redis, RedisCluster
+from redis.client import NEVER_DECODE
+from redis.exceptions import MaxConnectionsError, NoScriptError
+
+from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
+from chronicle_redis.layout import FORMAT, Shard, make_shards, namespace_prefix, shard_number
+from chronicle_redis.scripts import READ, Script
+from chronicle_redis.vetting import vet_servers
+
+CLUSTER_SHARDS = 12  # Divides evenly among 2, 3, 4, 6 or 12 primaries.
+TIMEOUT = 5.0
+MAX_CALLS = 16
+MAX_ITEMS = 512  # Lua unpacks at most 8,000 values.
+MAX_BYTES = 32 * 2**20
+RAW: dict[str, Any] = {NEVER_DECODE: True}
+
+Call = tuple[list[bytes], list[bytes]]
+"""A script's keys and arguments."""
+
+Item = TypeVar("Item")
+
+
+class RedisConnection(SharedConnection):
+    def __init__(
+        self, target: str | Redis | RedisCluster, namespace: str, *, allow_volatile: bool, shards: int | None
+    ) -> None:
+        super().__init__()
+        self._target = target
+        self._namespace = namespace
+        self._allow_volatile = allow_volatile
+        self._wanted_shards = shards
+        self._errors = DriverErrors("Redis", target)
+        self._client: Redis | RedisCluster | None = None
+        self._shards: list[Shard] = []
+        self.may_resend = True
+        """Whether the driver may send a command again by itself, after losing the reply."""
+
+    @property
+    def shards(self) -> list[Shard]:
+        if not self._shards:
+            raise StoreError(f"{self._errors.store} is not open.")
+        return self._shards
+
+    async def connect(self, *, create: bool) -> None:
+        with self._errors:
+            target = self._target
+            self._client = client = _make_client(target) if isinstance(target, str) else target
+            self.may_resend = client is target or isinstance(client, RedisCluster) or "retry" in str(target)
+            # The driver's timeout comes first, since that is what has a cluster client look for a new node.
+            self._timeout = (client.get_connection_kwargs().get("socket_timeout") or TIMEOUT) + 0.5
+            self._turns = asyncio.Semaphore(MAX_CALLS)
+            try:
+                async with asyncio.timeout(self._timeout):
+                    await vet_servers(client, self._errors.store, allow_volatile=self._allow_volatile)
+                    self._shards = make_shards(self._namespace, await self._settle_format(client, create))
+            except BaseException:
+                await self.disconnect()
+                raise
+
+    async def disconnect(self) -> None:
+        client, self._client, self._shards = self._client, None, []
+        if client is not None and client is not self._target:
+            with self._errors:
+                await client.aclose()
+
+    async def _settle_format(self, client: Redis | RedisCluster, create: bool) -> int:
+        """Check the stored format, or record it, and return the number of shards."""
+        store, key = self._errors.store, f"{namespace_prefix(self._namespace)}format".encode()
+        [[stored]] = await self.run(READ, [([key], [])])
+        if stored is None:
+            if not create:
+                raise StoreError(f"{store} has no sagas in the namespace {self._namespace!r}.")
+            shards = self._wanted_shards or (CLUSTER_SHARDS if isinstance(client, RedisCluster) else 1)
+            await client.set(key, json.dumps({"version": FORMAT, "shards": shards}).encode(), nx=True)
+            return await self._settle_format(client, create=False)
+        found = json.loads(stored)
+        check_format(found["version"], FORMAT, store)
+        if self._wanted_shards not in (None, found["shards"]):
+            raise StoreError(
+                f"{store} was made with shards={found['shards']}, and that can't change. "
+                "Leave the option out, or use a new namespace."
+            )
+        return int(found["shards"])
+
+    async def spread(
+        self,
+        script: Script,
+        items: Sequence[Item],
+        saga_of: Callable[[Item], Sequence[Any]],
+        prepare: Callable[[Shard, Sequence[Item]], Call],
+    ) -> Sequence[Any]:
+        """Run the script on each shard's items, and return its answer for each item, in their order.
+
+        `saga_of` gives a tuple that starts with an item's saga and saga id.
+        """
+        shards = self.shards
+        if len(items) <= MAX_ITEMS:
+            if len(shards) == 1:
+                calls = [prepare(shards[0], items)]
+            else:
+                groups = defaultdict(list)
+                for index, saga in enumerate(map(saga_of, items)):
+                    groups[shard_number(saga[0], saga[1], len(shards))].append(index)
+                calls = [prepare(shards[n], [items[index] for index in group]) for n, group in groups.items()]
+            if len(items) == 1 or sum(sum(map(len, args)) for _, args in calls) <= MAX_BYTES:
+                replies = await self.run(script, calls)
+                if len(calls) == 1:
+                    return list(replies[0][: len(items)])
+                answers: list[Any] = [None] * len(items)
+                for group, reply in zip(groups.values(), replies, strict=True):
+                    for index, answer in zip(group, reply, strict=False):
+                        answers[index] = answer
+                return answers
+            del calls
+        half = len(items) // 2
+        first = await self.spread(script, items[:half], saga_of, prepare)
+        return [*first, *await self.spread(script, items[half:], saga_of, prepare)]
+
+    async def run(self, script: Script, calls: Sequence[Call]) -> list[Any]:
+        """Make the calls in one round trip to each node."""
+        command, code = "EVALSHA", script.sha
+        with self._errors:
+            async with asyncio.timeout(self._timeout), self._turns:
+                while True:
+                    try:
+                        return await self._send([(command, code, len(k), *k, *args) for k, args in calls])
+                    except NoScriptError:
+                        command, code = "EVAL", script.source
+                    except MaxConnectionsError:  # The user's pool is busy, and has no queue to wait in.
+                        await asyncio.sleep(0.005)
+
+    async def _send(self, commands: list[tuple[Any, ...]]) -> list[Any]:
+        client: Any = self._client
+        if len(commands) == 1:
+            return [await client.execute_command(*commands[0], **RAW)]
+        pipeline = client.pipeline(transaction=False)
+        for command in commands:
+            pipeline.execute_command(*command, **RAW)
+        # Raised by the pipeline, an error would quote the command, and so the user's data.
+        replies: list[Any] = await pipeline.execute(raise_on_error=False)
+        for reply in replies:
+            if isinstance(reply, Exception):
+                raise reply
+        return replies
+
+
+def _make_client(url: str) -> Redis | RedisCluster:
+    scheme, separator, rest = url.partition("://")
+    transport, _, mode = scheme.lower().partition("+")
+    if mode == "cluster":
+        return RedisCluster.from_url(transport + separator + rest, socket_timeout=TIMEOUT)
+    # Each call has a deadline already, and the driver's would cost a task for each command.
+    return Redis.from_url(url, socket_timeout=None)

@@ -1,0 +1,86 @@
+"""A throwaway Redis, alone or as a cluster of three."""
+
+import time
+from contextlib import ExitStack, suppress
+
+import redis
+
+from tests.servers.server import START_TIMEOUT, Server, find_program, free_port
+
+HOW_TO_GET_IT = "apt-get install redis-server, or micromamba create -p .servers -c conda-forge redis-server"
+SLOTS = 16384
+
+
+class RedisServer(Server):
+    """Durable unless the settings, written with `_` for `-`, say otherwise."""
+
+    def __init__(self, **settings):
+        super().__init__()
+        self.settings = {"appendonly": "yes", "appendfsync": "always", "save": "", **settings}
+
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def command(self):
+        command = [find_program("redis-server", HOW_TO_GET_IT), "--bind", "127.0.0.1"]
+        for name, value in {"port": self.port, **self.settings}.items():
+            command += [f"--{name.replace('_', '-')}", *str(value).split(" ")]
+        return command
+
+    def call(self, *command):
+        with redis.Redis.from_url(self.url, password=self.settings.get("requirepass")) as client:
+            return client.execute_command(*command)
+
+    def is_ready(self):
+        with suppress(redis.ConnectionError):
+            return self.call("PING")
+        return False
+
+
+class RedisCluster:
+    """Three primaries, each with a third of the slots. Each of `nodes` can be killed and started."""
+
+    def __init__(self):
+        self.nodes = [RedisServer(cluster_enabled="yes", cluster_port=free_port()) for _ in range(3)]
+
+    @property
+    def url(self):
+        return f"redis+cluster://127.0.0.1:{self.nodes[0].port}"
+
+    def __enter__(self):
+        with ExitStack() as running:
+            for number, node in enumerate(self.nodes):
+                running.enter_context(node)
+                node.call("CLUSTER", "ADDSLOTSRANGE", SLOTS * number // 3, SLOTS * (number + 1) // 3 - 1)
+                node.call("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
+                for other in self.nodes[:number]:
+                    node.call("CLUSTER", "MEET", "127.0.0.1", other.port, other.settings["cluster_port"])
+            self.wait_until_ready()
+            self._running = running.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._running.close()
+
+    def kill(self):
+        for node in self.nodes:
+            node.kill()
+
+    def start(self):
+        """Start the nodes that were killed."""
+        for node in self.nodes:
+            if node.process.poll() is not None:
+                node.start()
+        self.wait_until_ready()
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    def wait_until_ready(self):
+        deadline = time.monotonic() + START_TIMEOUT
+        while not all(b"cluster_state:ok" in node.call("CLUSTER", "INFO") for node in self.nodes):
+            if time.monotonic() > deadline:
+                raise RuntimeError("The Redis Cluster did not form")
+            time.sleep(0.05)
