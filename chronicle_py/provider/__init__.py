@@ -6,6 +6,7 @@ from chronicle_py.provider.faults import DriverErrors, MissingDriver, check_form
 from chronicle_py.provider.options import DEFAULT_NAMESPACE, take_flag, take_namespace, take_option
 from chronicle_py.provider.protocols import Openable, SagaLog, SagaStateRepository
 from chronicle_py.provider.records import END_OF_TIME, LogEntry, LogRange, Query, StateRecord, Stream, Write
+from chronicle_py.provider.spans import Span, spans_of
 from chronicle_py.provider.store import AtomicStore, SagaStore
 
 __all__ = [
@@ -23,12 +24,14 @@ __all__ = [
     "SagaStateRepository",
     "SagaStore",
     "SharedConnection",
+    "Span",
     "StateRecord",
     "StoreError",
     "Stream",
     "Write",
     "check_format",
     "driver_from_extra",
+    "spans_of",
     "take_flag",
     "take_namespace",
     "take_option",

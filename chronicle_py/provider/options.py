@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from chronicle_py.errors import SagaUsageError
 
 DEFAULT_NAMESPACE = "default"
+MAX_NAMESPACE_BYTES = 512
 
 Target = TypeVar("Target")
 """What a store was given: a URL, or a client, which has no options to take."""
@@ -40,9 +41,11 @@ def take_namespace(target: Target, namespace: str | None) -> tuple[Target, str]:
     elif in_url not in (None, namespace):
         raise SagaUsageError(f"The store is given two namespaces, {in_url!r} and {namespace!r}. Give one.")
     try:
-        namespace.encode()
+        size = len(namespace.encode())
     except UnicodeEncodeError:
         raise SagaUsageError(f"The namespace {namespace!r} is not valid UTF-8 text.") from None
+    if size > MAX_NAMESPACE_BYTES:
+        raise SagaUsageError(f"A namespace may have {MAX_NAMESPACE_BYTES} bytes, and this one has {size}.")
     return target, namespace
 
 

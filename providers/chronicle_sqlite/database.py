@@ -1,0 +1,191 @@
+"""Opens the file, and runs work on it in threads: one that writes and one that reads."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import apsw
+
+from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
+from chronicle_sqlite.schema import FORMAT, TABLES
+from chronicle_sqlite.thread import CallThread
+
+T = TypeVar("T")
+
+LOCK_POLL = 0.001
+LOCK_POLLS = 10_000
+
+_CAUSES: dict[type[Exception], str] = {
+    apsw.FullError: "the disk is full",
+    apsw.ReadOnlyError: "the file or its folder is read-only",
+    apsw.NotADBError: "the file is not a SQLite database",
+    apsw.BusyError: "another connection keeps the file locked",
+    apsw.IOError: "the disk refused a read or a write, and may be full",
+}
+
+
+class SqliteErrors(DriverErrors):
+    def __init__(self, path: object) -> None:
+        super().__init__("SQLite")
+        self.store += f" at {path}"
+
+    def explain(self, error: Exception) -> str:
+        return _CAUSES.get(type(error)) or super().explain(error)
+
+
+@contextmanager
+def transaction(connection: apsw.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def _wait_for_lock(polls: int) -> bool:
+    # SQLite's own handler backs off to 100 ms, which lets a busy process starve the others.
+    time.sleep(LOCK_POLL)
+    return polls < LOCK_POLLS
+
+
+class Session:
+    """A connection, and the only thread that touches it."""
+
+    def __init__(self, source: Path | apsw.Connection, errors: DriverErrors) -> None:
+        self._source = source
+        self._errors = errors
+        self._connection: apsw.Connection | None = None
+        self._thread = CallThread()
+
+    def run(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
+        """Call `work(connection, *arguments)` in the thread."""
+        return self._thread.call(self._run, work, arguments)
+
+    def close(self) -> asyncio.Future[None]:
+        closed = self._thread.call(self._close)
+        self._thread.stop()
+        return closed
+
+    def _run(self, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+        with self._errors:
+            connection = self._connection = self._connection or self._connect()
+            if connection.in_transaction:
+                raise StoreError(
+                    f"{self._errors.store} was given a connection that is inside a transaction, where "
+                    "its writes could be rolled back. Give the store a connection of its own."
+                )
+            return work(connection, *arguments)
+
+    def _connect(self) -> apsw.Connection:
+        connection = self._source
+        if isinstance(connection, Path):
+            connection = apsw.Connection(str(connection), statementcachesize=200)
+        connection.set_busy_handler(_wait_for_lock)
+        return connection
+
+    def _close(self) -> None:
+        if self._connection and self._connection is not self._source:
+            with self._errors:
+                self._connection.close()
+
+
+class Database(SharedConnection):
+    def __init__(
+        self, source: Path | apsw.Connection, namespace: str, prepare: Callable[[apsw.Connection], None]
+    ) -> None:
+        """`prepare` is called with the connection that will write, once the tables exist."""
+        super().__init__()
+        self._namespace = namespace
+        self._source = source
+        self._prepare = prepare
+        self._errors = SqliteErrors(source if isinstance(source, Path) else source.filename or ":memory:")
+        self._sessions: list[Session] = []
+
+    def write(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
+        """Call `work(connection, namespace, *arguments)` in the writing thread."""
+        return self._session(0).run(work, self._namespace, *arguments)
+
+    def read(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
+        """As `write`, but it waits for neither a lock nor an fsync, except on a user's connection."""
+        return self._session(-1).run(work, self._namespace, *arguments)
+
+    async def connect(self, *, create: bool) -> None:
+        if isinstance(self._source, Path):
+            with self._errors:
+                self._check_path(self._source, create)
+            self._sessions.append(Session(self._source, self._errors))
+        self._sessions.append(Session(self._source, self._errors))
+        try:
+            await self._sessions[0].run(self._set_up, create)
+        except BaseException:
+            await self.disconnect()
+            raise
+
+    async def disconnect(self) -> None:
+        sessions, self._sessions = self._sessions, []
+        closing = [session.close() for session in sessions]
+        for closed in closing:
+            await closed
+
+    def _session(self, index: int) -> Session:
+        if not self._sessions:
+            raise self._refusal("is not open. Start its coordinator, or call open()")
+        return self._sessions[index]
+
+    def _refusal(self, cause: str) -> StoreError:
+        return StoreError(f"{self._errors.store} {cause}.")
+
+    def _check_path(self, path: Path, create: bool) -> None:
+        """SQLite says only "unable to open database file" for each of these."""
+        if not path.parent.is_dir():
+            raise self._refusal(f"can't be opened: the folder {path.parent} does not exist")
+        if path.is_dir():
+            raise self._refusal("can't be opened: that is a folder. Name a file in it")
+        if not path.exists() and not create:
+            raise self._refusal("can't be opened: the file does not exist")
+        if not os.access(path.parent, os.W_OK):
+            raise self._refusal(f"can't be opened: the folder {path.parent} is read-only")
+        if path.exists() and not os.access(path, os.R_OK | os.W_OK):
+            raise self._refusal("can't be opened: the file is read-only or unreadable for this user")
+
+    def _set_up(self, connection: apsw.Connection, create: bool) -> None:
+        exists = self._has_tables(connection)
+        if not exists and not create:
+            raise self._refusal("does not exist: the database has no Chronicle tables")
+        if connection.execute("PRAGMA encoding").get != "UTF-8":
+            raise self._refusal("is a UTF-16 database, which sorts ids wrongly. Use a UTF-8 one")
+        connection.execute(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;"
+            "PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 67108864"
+        ).fetchall()
+        _switch_to_wal(connection)
+        if not exists:
+            with transaction(connection):
+                if not self._has_tables(connection):
+                    connection.execute(TABLES)
+        self._prepare(connection)
+
+    def _has_tables(self, connection: apsw.Connection) -> bool:
+        if not connection.execute("SELECT 1 FROM sqlite_schema WHERE name = 'chronicle_format'").get:
+            return False
+        check_format(
+            connection.execute("SELECT version FROM chronicle_format").get, FORMAT, self._errors.store
+        )
+        return True
+
+
+def _switch_to_wal(connection: apsw.Connection) -> None:
+    # When two processes switch at once, SQLite fails one of them without calling its busy handler.
+    deadline = time.monotonic() + LOCK_POLL * LOCK_POLLS
+    while time.monotonic() < deadline:
+        with suppress(apsw.BusyError):
+            connection.execute("PRAGMA journal_mode = WAL").fetchall()
+            return
+        time.sleep(LOCK_POLL)
+    raise apsw.BusyError

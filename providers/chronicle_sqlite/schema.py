@@ -1,0 +1,73 @@
+"""The tables, and the view through which a batch of writes is one statement."""
+
+FORMAT = 1
+
+# Rowid tables keep the rows of running sagas together, and large bodies out of key comparisons.
+TABLES = f"""
+CREATE TABLE chronicle_format (version INTEGER NOT NULL);
+INSERT INTO chronicle_format VALUES ({FORMAT});
+
+CREATE TABLE chronicle_state (
+    namespace TEXT NOT NULL, saga TEXT NOT NULL, saga_id TEXT NOT NULL, version TEXT NOT NULL,
+    label TEXT NOT NULL, since INTEGER NOT NULL, wake_at INTEGER, body BLOB NOT NULL);
+CREATE UNIQUE INDEX chronicle_state_key ON chronicle_state (namespace, saga, saga_id);
+CREATE INDEX chronicle_state_label ON chronicle_state (namespace, saga, label, since, saga_id);
+CREATE INDEX chronicle_state_wake ON chronicle_state (namespace, saga, wake_at, saga_id)
+    WHERE wake_at IS NOT NULL;
+
+CREATE TABLE chronicle_log (
+    namespace TEXT NOT NULL, life TEXT NOT NULL, position INTEGER NOT NULL, key TEXT, body BLOB NOT NULL);
+CREATE UNIQUE INDEX chronicle_log_position ON chronicle_log (life, namespace, position);
+CREATE INDEX chronicle_log_key ON chronicle_log (life, namespace, key) WHERE key IS NOT NULL;
+"""
+
+CREATE, UPDATE, RELABEL, ENTRY_OF_WRITE, ENTRY = range(5)
+"""What a row of the view asks for. The first three may bring one log entry along."""
+
+COLUMNS = (
+    *("action", "namespace", "previous"),
+    *("saga", "saga_id", "version", "body", "label", "since", "wake_at"),
+    *("life", "position", "entry", "key"),
+)
+
+_SAME_SAGA = "namespace = new.namespace AND saga = new.saga AND saga_id = new.saga_id"
+_REPORT_REFUSAL = "SELECT chronicle_refused(new.version) WHERE changes() = 0;"
+
+
+def _append_if(condition: str) -> str:
+    return f"""
+        INSERT INTO chronicle_log SELECT new.namespace, new.life, new.position, new.key, new.entry
+        WHERE {condition} ON CONFLICT DO NOTHING;"""
+
+
+def _update(columns: str) -> str:
+    return f"""
+        UPDATE chronicle_state SET version = new.version, body = new.body, wake_at = new.wake_at {columns}
+        WHERE {_SAME_SAGA} AND version = new.previous;"""
+
+
+_AFTER_WRITE = _REPORT_REFUSAL + _append_if("changes() = 1 AND new.life IS NOT NULL")
+_ACTIONS = {
+    CREATE: """
+        INSERT INTO chronicle_state VALUES (
+            new.namespace, new.saga, new.saga_id, new.version, new.label, new.since, new.wake_at, new.body)
+        ON CONFLICT DO NOTHING;"""
+    + _AFTER_WRITE,
+    # SQLite rewrites the index entries of every column that is set, changed or not.
+    UPDATE: _update("") + _AFTER_WRITE,
+    RELABEL: _update(", label = new.label, since = new.since") + _AFTER_WRITE,
+    ENTRY_OF_WRITE: _append_if(
+        f"EXISTS (SELECT 1 FROM chronicle_state WHERE {_SAME_SAGA} AND version = new.version)"
+    ),
+    ENTRY: _append_if("true"),
+}
+
+# After each statement the thread must win the GIL back from a busy event loop, which can take
+# milliseconds. Through this view a whole batch, with its lock and its fsync, runs without the GIL.
+WRITE_VIEW = f"""
+CREATE TEMP VIEW IF NOT EXISTS chronicle_writes AS SELECT {", ".join(f"NULL AS {name}" for name in COLUMNS)};
+""" + "".join(
+    f"""CREATE TEMP TRIGGER IF NOT EXISTS chronicle_action_{action} INSTEAD OF INSERT ON chronicle_writes
+        WHEN new.action = {action} BEGIN {statements} END;"""
+    for action, statements in _ACTIONS.items()
+)
