@@ -77,6 +77,10 @@ class StepFailed(ChronicleError):
         return f"{type(self.step).__name__} failed: {': '.join(describe(self.error))}"
 
 
+class StepsChanged(ChronicleError):
+    """A resumed handler asked for other steps than it did before."""
+
+
 class StoredError(ChronicleError):
     """Stands in for an exception read from the store, with the original's type name and text."""
 

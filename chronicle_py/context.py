@@ -1,0 +1,63 @@
+"""What travels with a message."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NoReturn
+from uuid import UUID
+
+SagaId = str | int | UUID
+
+
+class Metadata(dict[str, Any]):
+    """A read-only dict, which unlike a mapping proxy can be serialised and copied."""
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("a SagaContext is immutable; copy its metadata with dict() to change it")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Metadata, (dict(self),)
+
+
+_NO_METADATA = Metadata()
+
+
+@dataclass(frozen=True, init=False)
+class SagaContext:
+    """The caller sets the first four fields; the copy that a saga gets has the others too."""
+
+    saga_id: str | None
+    message_id: str | None
+    originator: str | None
+    metadata: Mapping[str, Any]
+    effect_key: str
+    """The same on every attempt at one effect: pass it to other services as the idempotency key."""
+    attempt: int
+    """From 1. Above 1, an earlier attempt may have taken effect."""
+    error: Exception | None
+    """In hooks and compensations: why the saga was rejected."""
+    forward_key: str
+    """In compensations: the `effect_key` that the handler had."""
+
+    def __init__(
+        self,
+        saga_id: SagaId | None = None,
+        message_id: SagaId | None = None,
+        originator: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        effect_key: str = "",
+        attempt: int = 1,
+        error: Exception | None = None,
+        forward_key: str = "",
+    ) -> None:
+        # Two are built for each message, and a frozen dataclass's own __init__ is three times slower.
+        fields = self.__dict__
+        fields["saga_id"] = saga_id
+        fields["message_id"] = message_id
+        fields["originator"] = originator
+        fields["metadata"] = Metadata(metadata) if metadata else _NO_METADATA
+        fields["effect_key"] = effect_key
+        fields["attempt"] = attempt
+        fields["error"] = error
+        fields["forward_key"] = forward_key

@@ -1,0 +1,242 @@
+"""The library's front."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from functools import partial
+from typing import Any, Self
+
+from chronicle_py import lifecycle
+from chronicle_py.clock import Clock, Duration, to_seconds
+from chronicle_py.context import SagaContext, SagaId
+from chronicle_py.definition.catalog import Catalog, SagaRef, name_of
+from chronicle_py.errors import SagaDefinitionError, SagaUsageError, describe
+from chronicle_py.ids import id_text
+from chronicle_py.observer import Observer
+from chronicle_py.operations import acts, finding, purging, reading
+from chronicle_py.operations.stats import Stats, stats
+from chronicle_py.pipeline import flow
+from chronicle_py.provider.records import END_OF_TIME
+from chronicle_py.provider.registry import open_store
+from chronicle_py.provider.store import SagaStore
+from chronicle_py.runtime.engine import CallHook, Engine, Publisher, Settings
+from chronicle_py.saga import Saga
+from chronicle_py.stored.entries import Entry
+from chronicle_py.views import Effect, Page, SagaResult, SagaView
+
+_NO_CONTEXT = SagaContext()
+
+
+class SagaCoordinator:
+    """Takes messages to sagas, and runs their recovery, retries, timers and outbox.
+
+    With no sagas it can still read, assign and purge those of any store.
+    """
+
+    def __init__(
+        self,
+        sagas: Iterable[type[Saga[Any]]],
+        *,
+        store: str | SagaStore,
+        factory: Callable[[Any], Saga[Any]] | None = None,
+        publisher: Publisher | None = None,
+        lease: Duration = 30,
+        lock_timeout: Duration = 60,
+        worker: bool = True,
+        on_compensation_error: Callable[[Effect, Exception], object] | None = None,
+        observer: Observer | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        self._catalog = catalog = Catalog(sagas)
+        if factory is None:
+            catalog.require_no_dependencies()
+        if publisher is None:
+            catalog.require_takers()
+        if not isinstance(store, str | SagaStore):
+            raise SagaDefinitionError(f"store must be a URL or a SagaStore, not {type(store).__name__}")
+        self._settings = Settings(
+            catalog,
+            clock or Clock(),
+            to_seconds(lease, "lease", zero=False),
+            to_seconds(lock_timeout, "lock_timeout"),
+            factory,
+            publisher,
+            on_compensation_error,
+        )
+        self._store = open_store(store) if isinstance(store, str) else store
+        self._observer = observer
+        self._worker = worker
+        self._running: lifecycle.Running | None = None
+        self._starting = False
+
+    @property
+    def sagas(self) -> Mapping[str, type[Saga[Any]]]:
+        return {name: definition.saga for name, definition in self._catalog.definitions.items()}
+
+    @property
+    def message_types(self) -> Mapping[str, type]:
+        """The classes that the sagas handle, await or publish, by name and by former name."""
+        return self._catalog.message_types
+
+    async def start(
+        self, *, store: str | SagaStore | None = None, worker: bool | None = None, create: bool = True
+    ) -> None:
+        """`store` and `worker` override the constructor's. With `create=False`, the store must exist."""
+        if self._running is not None or self._starting:
+            raise SagaUsageError("The coordinator is already started")
+        chosen = open_store(store) if isinstance(store, str) else store or self._store
+        works = self._worker if worker is None else worker
+        self._starting = True
+        try:
+            self._running = await lifecycle.start(self._settings, chosen, self._observer, works, create)
+        finally:
+            self._starting = False
+
+    async def stop(self, *, grace: Duration = 5) -> None:
+        """Work that is still running after `grace` is interrupted, and resumed by the next worker."""
+        seconds = to_seconds(grace, "grace", SagaUsageError)
+        running, self._running = self._running, None
+        if running is not None:
+            await running.stop(seconds)
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.stop()
+
+    async def process(
+        self,
+        message: object,
+        context: SagaContext | None = None,
+        *,
+        on_completed: CallHook | None = None,
+        on_rejected: CallHook | None = None,
+    ) -> list[SagaResult]:
+        """Give a message to each saga that handles it. Once this returns, it is safe to acknowledge."""
+        return await flow.process(self._engine(), message, context or _NO_CONTEXT, on_completed, on_rejected)
+
+    async def run_due(self) -> None:
+        """Do the worker's job until nothing is due, even with `worker=False`."""
+        await self._started().worker.run_due()
+
+    async def inspect(self, saga: SagaRef, id: SagaId) -> SagaView | None:
+        return await reading.inspect(self._engine(), *_key(saga, id))
+
+    async def wait(self, saga: SagaRef, id: SagaId, *, timeout: Duration | None = None) -> SagaView:
+        """Until the saga is completed, rejected or in need of attention; else raises `TimeoutError`."""
+        seconds = None if timeout is None else to_seconds(timeout, "timeout", SagaUsageError)
+        return await reading.wait(self._engine(), *_key(saga, id), seconds)
+
+    async def saga_names(self) -> list[str]:
+        """The names that the store has sagas under, whether or not this coordinator has their classes."""
+        return sorted(await self._engine().storage.names())
+
+    async def find(
+        self,
+        saga: SagaRef | None = None,
+        *,
+        state: finding.States | None = None,
+        needs_attention: bool | None = None,
+        older_than: Duration | None = None,
+        newer_than: Duration | None = None,
+        newest_first: bool = False,
+        limit: int = 100,
+        cursor: str | None = None,
+    ) -> Page:
+        """A page of sagas, oldest first. A saga's age is its time in its present state."""
+        name, labels = None if saga is None else name_of(saga), finding.labels_for(state, needs_attention)
+        return await finding.find(
+            self._engine(), name, labels, older_than, newer_than, newest_first, limit, cursor
+        )
+
+    async def stats(self, saga: SagaRef | None = None, *, window: Duration = timedelta(days=1)) -> Stats:
+        engine = self._engine()
+        names = await self.saga_names() if saga is None else [name_of(saga)]
+        return await stats(engine, names, finding.time_ago(engine, window, "window"))
+
+    async def reject(
+        self,
+        saga: SagaRef,
+        id: SagaId,
+        reason: str | Exception,
+        *,
+        by: str | None = None,
+        note: str | None = None,
+    ) -> SagaView:
+        """Reject and undo a saga that has not completed, ahead of anything that waits in its inbox."""
+        text = describe(reason)[1] if isinstance(reason, Exception) else reason
+        entry = acts.describe_act("reject", by, note, detail=text)
+        return await self._act(saga, id, entry, partial(acts.reject, reason=reason))
+
+    async def retry(
+        self, saga: SagaRef, id: SagaId, *, by: str | None = None, note: str | None = None
+    ) -> SagaView:
+        """Try again, now, whatever needs attention or is backing off."""
+        return await self._act(saga, id, acts.describe_act("retry", by, note), acts.retry)
+
+    async def resolve(
+        self, saga: SagaRef, id: SagaId, sequence: int, *, by: str | None = None, note: str | None = None
+    ) -> SagaView:
+        """Record that an effect was undone by hand."""
+        entry = acts.describe_act("resolve", by, note, sequence)
+        return await self._act(saga, id, entry, partial(acts.resolve, sequence=sequence))
+
+    async def accept(
+        self, saga: SagaRef, id: SagaId, sequence: int, *, by: str | None = None, note: str | None = None
+    ) -> SagaView:
+        """Let an effect stand, or set aside a parked, late, interrupted or unsent message, or a hook."""
+        entry = acts.describe_act("accept", by, note, sequence)
+        return await self._act(saga, id, entry, partial(acts.accept, sequence=sequence))
+
+    async def assign(
+        self, saga: SagaRef, id: SagaId, owner: str | None, *, by: str | None = None, note: str | None = None
+    ) -> SagaView:
+        """Name the person who owns the case, or with None, nobody."""
+        entry = acts.describe_act("assign", by, note, detail=owner)
+        return await acts.act(self._engine(), *_key(saga, id), None, entry, partial(acts.assign, owner=owner))
+
+    async def purge(
+        self,
+        saga: SagaRef | None = None,
+        id: SagaId | None = None,
+        *,
+        older_than: Duration | None = None,
+        forget: bool = False,
+        progress: Callable[[int], object] | None = None,
+    ) -> int:
+        """Remove ended sagas that have nothing outstanding, and return how many.
+
+        With no `saga` it takes this coordinator's own, or if it has none, all in the store.
+        """
+        engine = self._engine()
+        if (id is None and older_than is None) or (id is not None and saga is None):
+            raise SagaUsageError("Give `purge` an age with `older_than`, or one saga and its id")
+        ended_by = END_OF_TIME if older_than is None else finding.time_ago(engine, older_than, "older_than")
+        if saga is not None and id is not None:
+            return await purging.purge_one(engine, *_key(saga, id), ended_by, forget)
+        names = [name_of(saga)] if saga is not None else [*self.sagas] or await self.saga_names()
+        return await purging.purge_all(engine, names, ended_by, forget, progress)
+
+    async def _act(self, saga: SagaRef, id: SagaId, entry: Entry, change: acts.Change) -> SagaView:
+        return await acts.act(self._engine(), *_key(saga, id), self._catalog.definition(saga), entry, change)
+
+    def _engine(self) -> Engine:
+        engine = self._started().engine
+        if engine.loop is not asyncio.get_running_loop():
+            raise SagaUsageError(
+                "The coordinator runs on another event loop. From other threads, use BlockingCoordinator."
+            )
+        return engine
+
+    def _started(self) -> lifecycle.Running:
+        if self._running is None:
+            raise SagaUsageError(
+                "The coordinator is not running. Use `async with`, or await `start()` first."
+            )
+        return self._running
+
+
+def _key(saga: SagaRef, id: SagaId) -> tuple[str, str]:
+    return name_of(saga), id_text(id, "The saga id")

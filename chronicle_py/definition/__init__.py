@@ -1,0 +1,1 @@
+"""Turns a saga class into dispatch tables."""

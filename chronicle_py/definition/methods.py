@@ -1,0 +1,166 @@
+"""Reads the signatures of a saga's decorated methods."""
+
+import inspect
+import types
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from inspect import Parameter
+from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from chronicle_py.context import SagaContext
+from chronicle_py.definition.decorators import Mark, UndoMark, mark_of
+from chronicle_py.errors import SagaDefinitionError
+from chronicle_py.stored.codec import is_model
+
+UNSTATED: Any = Parameter.empty
+TMark = TypeVar("TMark", bound=Mark, covariant=True)
+
+Call = Callable[[Any, Any, SagaContext, Any], Any]
+"""Calls a method, given the saga, the message, the context and the result."""
+
+
+@dataclass(frozen=True, eq=False)
+class Method(Generic[TMark]):
+    name: str
+    mark: TMark
+    message_types: tuple[type, ...]
+    call: Call
+    is_async: bool
+    returns: Any = UNSTATED
+    result_type: Any = UNSTATED
+    needs_result: bool = False
+
+
+def decorated_methods(saga: type) -> Iterator[Method[Mark]]:
+    for name in dict.fromkeys(name for base in reversed(saga.__mro__) for name in vars(base)):
+        versions = [vars(base)[name] for base in saga.__mro__ if name in vars(base)]
+        function = versions[0]
+        # An override keeps the mark of the method that it overrides.
+        mark = next(filter(None, map(mark_of, versions)), None)
+        if mark is not None:
+            yield _read(f"{saga.__name__}.{name}", name, function, mark)
+        elif name.startswith(("handle", "compensate")) and _takes_message(function):
+            raise SagaDefinitionError(
+                f"{saga.__name__}.{name} takes a message but would never be called. "
+                "Decorate it with @starts, @handles or @compensates, or rename it."
+            )
+
+
+def hook_method(name: str, function: Any) -> Method[Mark]:
+    takes_context = len(inspect.signature(function).parameters) > 1
+
+    def call(saga: Any, message: Any, context: SagaContext, result: Any) -> Any:
+        return getattr(saga, name)(context) if takes_context else getattr(saga, name)()
+
+    return Method(name, Mark(), (), call, inspect.iscoroutinefunction(function))
+
+
+def _read(where: str, name: str, function: Any, mark: Mark) -> Method[Mark]:
+    if not inspect.isfunction(function):
+        raise SagaDefinitionError(f"{where} must be an ordinary method, plain or async")
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise SagaDefinitionError(f"{where} has a yield, so calling it would not run it")
+    signature = inspect.signature(function)
+    parameters = list(signature.parameters.values())[1:]
+    if not parameters or parameters[0].annotation is UNSTATED:
+        raise SagaDefinitionError(f"{where} needs a type annotation on its first parameter, the message")
+
+    def resolve(annotation: Any) -> Any:
+        try:
+            return _resolve(annotation, function, mark.scope)
+        except Exception as error:
+            raise SagaDefinitionError(f"{where} has an annotation that can't be resolved: {error}") from None
+
+    message_types = members(resolve(parameters[0].annotation))
+    if not all(map(is_model, message_types)):
+        raise SagaDefinitionError(
+            f"{where} must annotate its message as a pydantic model, a dataclass or a union of those, "
+            f"not {parameters[0].annotation!r}"
+        )
+    roles = {"message": parameters[0], **_roles(where, parameters[1:], isinstance(mark, UndoMark))}
+    result = roles.get("result")
+    result_type = resolve(result.annotation) if result else UNSTATED
+    optional = {UNSTATED, Any, object, type(None)}
+    needs_result = bool(result and result.default is UNSTATED and optional.isdisjoint(members(result_type)))
+    return Method(
+        name,
+        mark,
+        message_types,
+        _caller(name, roles),
+        inspect.iscoroutinefunction(function),
+        resolve(signature.return_annotation),
+        result_type,
+        needs_result,
+    )
+
+
+def _roles(where: str, parameters: list[Parameter], is_undo: bool) -> dict[str, Parameter]:
+    roles: dict[str, Parameter] = {}
+    for parameter in parameters:
+        if parameter.kind in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD):
+            continue
+        untyped_second = parameter.annotation is UNSTATED and not roles and parameter.name != "result"
+        if parameter.name == "context" or "SagaContext" in str(parameter.annotation) or untyped_second:
+            role = "context"
+        elif is_undo and (parameter.name == "result" or parameter.default in (UNSTATED, None)):
+            role = "result"
+        elif parameter.default is not UNSTATED:
+            continue
+        else:
+            role = "message"
+        if role == "message" or role in roles:
+            takes = "the message, context and result" if is_undo else "the message and context"
+            raise SagaDefinitionError(f"{where} can't be given {parameter.name!r}; it can take {takes}")
+        roles[role] = parameter
+    if any(each.default is not UNSTATED and each not in roles.values() for each in parameters):
+        # Past a parameter that keeps its default, positions no longer line up.
+        return {role: each.replace(kind=Parameter.KEYWORD_ONLY) for role, each in roles.items()}
+    return roles
+
+
+def _caller(name: str, roles: dict[str, Parameter]) -> Call:
+    positional = [role for role, each in roles.items() if each.kind is not Parameter.KEYWORD_ONLY]
+    keywords = {each.name: role for role, each in roles.items() if role not in positional}
+    if not keywords and positional == ["message"]:
+        return lambda saga, message, context, result: getattr(saga, name)(message)
+    if not keywords and positional == ["message", "context"]:
+        return lambda saga, message, context, result: getattr(saga, name)(message, context)
+
+    def call(saga: Any, message: Any, context: SagaContext, result: Any) -> Any:
+        values = {"message": message, "context": context, "result": result}
+        by_keyword = {keyword: values[role] for keyword, role in keywords.items()}
+        return getattr(saga, name)(*(values[role] for role in positional), **by_keyword)
+
+    return call
+
+
+def _resolve(annotation: Any, function: Any, scope: dict[str, Any]) -> Any:
+    """One annotation alone, since the others may name what is imported only for type checkers."""
+    holder = types.SimpleNamespace(__annotations__={"it": annotation})
+    return get_type_hints(holder, inspect.unwrap(function).__globals__, scope, include_extras=True)["it"]
+
+
+def members(annotation: Any) -> tuple[Any, ...]:
+    """The alternatives of a union, or the one type that is none."""
+    if type(annotation).__name__ == "TypeAliasType":
+        return members(annotation.__value__)
+    if get_origin(annotation) is Annotated:
+        return members(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, types.UnionType):
+        return tuple(member for argument in get_args(annotation) for member in members(argument))
+    return (annotation,)
+
+
+def _takes_message(function: Any) -> bool:
+    if not inspect.isfunction(function):
+        return False
+    parameters = list(inspect.signature(function).parameters.values())[1:]
+    if not parameters:
+        return False
+    if parameters[0].name == "message":
+        return True
+    try:
+        annotation = _resolve(parameters[0].annotation, function, {})
+    except Exception:
+        return True
+    return annotation is not SagaContext and any(map(is_model, members(annotation)))

@@ -1,0 +1,197 @@
+"""A saga class's dispatch table."""
+
+import inspect
+from contextlib import suppress
+from typing import Any, TypeVar, cast, get_args, get_origin
+
+from chronicle_py.definition import checks
+from chronicle_py.definition.decorators import HandlerMark, UndoMark, as_types, names_of
+from chronicle_py.definition.methods import UNSTATED, Method, decorated_methods, hook_method, members
+from chronicle_py.definition.route import Handler, Route, Undo, family
+from chronicle_py.errors import InvalidMessage, SagaDefinitionError, TransientError, UnreadableSaga
+from chronicle_py.retry import exception_types
+from chronicle_py.step import Step
+from chronicle_py.stored.codec import Codec, codec_for, is_model
+from chronicle_py.stored.record import Record
+
+HOOKS = ("on_completed", "on_rejected", "on_compensated")
+
+
+class Definition:
+    """Built once for each class; a subclass of a message type gets its route when it is first seen."""
+
+    def __init__(self, saga: type[Any]) -> None:
+        self.saga = saga
+        self.name: str = saga.name
+        self.transient = (*exception_types(saga.transient, f"{saga.__name__}.transient"), TransientError)
+        self.publishes = as_types(saga.publishes, f"{saga.__name__}.publishes")
+        methods = list(decorated_methods(saga))
+        self.handlers = cast(dict[type, Handler], _by_type(saga, methods, HandlerMark, "handlers"))
+        self.undos = cast(dict[type, Undo], _by_type(saga, methods, UndoMark, "compensations"))
+        self.hooks = {
+            name: hook_method(name, getattr(saga, name)) for name in HOOKS if _overrides(saga, name)
+        }
+        self.has_steps = any(issubclass(each, Step) for each in self.handlers)
+        self.resolves_id = _overrides(saga, "resolve_id")
+        self.states_value = _overrides(saga, "business_value")
+        self.data_type = _data_type(saga)
+        self.data = _codec(self.data_type, f"{saga.__name__}'s data")
+
+        answers = [
+            each for undo in self.undos.values() for each in undo.mark.confirmed_by + undo.mark.failed_by
+        ]
+        self.declared = tuple(dict.fromkeys([*self.handlers, *answers, *self.publishes]))
+        checks.check(self)
+        self._named = checks.by_name(self.declared)
+        self._routes = {message_type: self._build_route(message_type) for message_type in self.declared}
+
+    def route(self, message_type: type) -> Route:
+        if (route := self._routes.get(message_type)) is None:
+            try:
+                route = self._build_route(message_type)
+            except SagaDefinitionError as error:
+                raise InvalidMessage(str(error)) from None
+            namesake = self._find(route.name) if issubclass(message_type, self.declared) else message_type
+            if namesake is None or _origin(namesake) != _origin(message_type):
+                raise InvalidMessage(
+                    f"Two message classes of {self.name} are named {route.name}, so the log could not "
+                    "tell them apart. Rename one."
+                )
+            self._routes[message_type] = route
+        return route
+
+    def route_named(self, name: str) -> Route:
+        """The route of a type that the log names."""
+        if (message_type := self._named.get(name)) is None:
+            if (message_type := self._find(name)) is None:
+                raise UnreadableSaga(
+                    f"The log of this {self.name} holds a message of type {name}, which this code lacks. "
+                    f'Deploy code that has it, or mark its new class with @formerly("{name}").'
+                )
+            self._named[name] = message_type
+        return self.route(message_type)
+
+    def check_readable(self, record: Record, data: bytes) -> None:
+        for name, has_undo in record.types.items():
+            route = self.route_named(name)
+            if has_undo and route.undo is None:
+                raise UnreadableSaga(
+                    f"The log of this {self.name} holds a {name} whose compensation this code lacks. "
+                    "Deploy code that has it."
+                )
+        if record.state is not None and not record.purged:
+            self.data.load_whole(data, f"The data of this {self.name}")
+
+    def new_data(self) -> bytes:
+        return self.data.dump(self.data_type())
+
+    def _find(self, name: str) -> type | None:
+        found = [each for root in self.declared for each in family(root) if name in names_of(each)]
+        if declared := [each for each in found if each in self.declared]:
+            return declared[0]
+        return found[-1] if len({_origin(each) for each in found}) == 1 else None
+
+    def _build_route(self, message_type: type) -> Route:
+        handled_as = next((base for base in message_type.__mro__ if base in self.handlers), None)
+        handler = self.handlers[handled_as] if handled_as else None
+        undo = self.undos.get(handled_as) if handled_as else None
+        stated = (handler and handler.returns, _step_result(message_type), undo and undo.result_type)
+        result_type = next((each for each in stated if each not in (None, UNSTATED, Any)), Any)
+        description = f"The message {message_type.__name__}"
+        return Route(
+            message_type=message_type,
+            name=message_type.__name__,
+            names=names_of(message_type),
+            description=description,
+            codec=_codec(message_type, description),
+            is_step=issubclass(message_type, Step),
+            handled_as=handled_as,
+            handler=handler,
+            results=_codec(result_type, f"The result of {self.name}'s handler for {message_type.__name__}"),
+            may_return_none=not {Any, type(None)}.isdisjoint(members(result_type)),
+            undo=undo,
+            undo_kind=None if undo is None else "needs_result" if undo.needs_result else "any",
+            evidence=_evidence_codec(undo),
+            answers=tuple(
+                each
+                for each in dict.fromkeys(self.undos.values())
+                if issubclass(message_type, each.mark.confirmed_by + each.mark.failed_by)
+            ),
+            published=issubclass(message_type, self.publishes),
+            correlate_by=(handler and handler.mark.correlate_by) or self.saga.correlate_by,
+        )
+
+
+def definition_of(saga: type[Any]) -> Definition:
+    if "__definition__" not in vars(saga):
+        saga.__definition__ = Definition(saga)
+    definition: Definition = saga.__definition__
+    return definition
+
+
+def _by_type(saga: type, methods: list[Method[Any]], kind: type, what: str) -> dict[type, Method[Any]]:
+    table: dict[type, Method[Any]] = {}
+    for method in methods:
+        for message_type in method.message_types if isinstance(method.mark, kind) else ():
+            if (other := table.setdefault(message_type, method)) is not method:
+                raise SagaDefinitionError(
+                    f"{saga.__name__} has two {what} for {message_type.__name__}: "
+                    f"{other.name} and {method.name}. Keep one."
+                )
+    return table
+
+
+def _codec(annotation: Any, what: str) -> Codec:
+    try:
+        return codec_for(annotation)
+    except Exception as error:
+        raise SagaDefinitionError(f"{what} can't be stored: {str(error).splitlines()[0]}") from None
+
+
+def _evidence_codec(undo: Undo | None) -> Codec:
+    """Evidence is only ever shown, so any type will do; one that can't be read back is shown as JSON."""
+    with suppress(Exception):
+        if undo is not None and undo.returns is not UNSTATED:
+            return codec_for(undo.returns)
+    return codec_for(Any)
+
+
+def _overrides(saga: type, name: str) -> bool:
+    return sum(name in vars(base) for base in saga.__mro__) > 1
+
+
+def _origin(message_type: type) -> tuple[str, str]:
+    return message_type.__module__, message_type.__qualname__
+
+
+def _step_result(message_type: type) -> Any:
+    for base in message_type.__mro__:
+        generic = vars(base).get("__pydantic_generic_metadata__")
+        if generic and generic["origin"] is Step and not isinstance(generic["args"][0], TypeVar):
+            return generic["args"][0]
+    return UNSTATED
+
+
+def _data_type(saga: type) -> Any:
+    found = _data_argument(saga)
+    if isinstance(found, TypeVar) or found in (None, type(None)):
+        return type(None)
+    if not (inspect.isclass(found) and is_model(found)):
+        raise SagaDefinitionError(
+            f"{saga.__name__}'s data must be a pydantic model or a dataclass: {found!r}"
+        )
+    return found
+
+
+def _data_argument(saga: type) -> Any:
+    """What stands for `TData`, followed through generic base classes."""
+    if "_turn" in vars(saga):
+        return vars(saga)["__parameters__"][0]
+    found = None
+    for base in vars(saga).get("__orig_bases__", saga.__bases__):
+        origin = get_origin(base) or base
+        if hasattr(origin, "_turn") and (found is None or isinstance(found, TypeVar)):
+            found = _data_argument(origin)
+            if isinstance(found, TypeVar):
+                found = dict(zip(origin.__parameters__, get_args(base), strict=False)).get(found, found)
+    return found

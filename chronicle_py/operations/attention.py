@@ -1,0 +1,73 @@
+"""For each reason that a saga can need a person: what it means, and the ways out."""
+
+from chronicle_py.errors import revive
+from chronicle_py.stored.record import Case
+from chronicle_py.views import Attention, AttentionReason, SagaState
+
+_UNDO = ("retry", "resolve", "accept")
+
+_REMEDIES: dict[AttentionReason, tuple[str, tuple[str, ...]]] = {
+    AttentionReason.NEVER_STARTED: (
+        "This message has waited 7 days for a start message. Deliver that, retry to wait another 7 days, "
+        "accept to set this message aside, or reject the saga.",
+        ("retry", "accept", "reject"),
+    ),
+    AttentionReason.HANDLER_FAILING: (
+        "The handler keeps being interrupted, and later messages wait behind it. Fix the cause and retry, "
+        "accept to set the message aside, or reject the saga.",
+        ("retry", "accept", "reject"),
+    ),
+    AttentionReason.STEPS_CHANGED: (
+        "The resumed handler asked for other steps than before. Restore its code and retry, accept to set "
+        "the message aside, or reject the saga to undo the steps that ran.",
+        ("retry", "accept", "reject"),
+    ),
+    AttentionReason.UNDO_FAILED: (
+        "The undo has used up its attempts. Fix the cause and retry, undo the effect by hand and resolve "
+        "it, or accept that it stands.",
+        _UNDO,
+    ),
+    AttentionReason.UNDO_REJECTED: (
+        "The undo was refused. Undo the effect by hand and resolve it, accept that it stands, or retry if "
+        "the refusal no longer holds.",
+        _UNDO,
+    ),
+    AttentionReason.UNDO_UNCONFIRMED: (
+        "The undo was requested, and no answer came by its deadline. Ask the service: resolve if it was "
+        "done, retry to request it again, or accept that the effect stands.",
+        _UNDO,
+    ),
+    AttentionReason.RESULT_UNKNOWN: (
+        "The handler did not return, so its effect may or may not exist, and its undo requires a result. "
+        "Look the effect up by its key: resolve if it never happened or is now undone, or accept it.",
+        ("resolve", "accept"),
+    ),
+    AttentionReason.LATE_MESSAGE: (
+        "This message came after the rejection, and may report an effect that stands. Undo that by hand "
+        "and resolve it, accept to set it aside, or give its compensation `late=` and retry.",
+        _UNDO,
+    ),
+    AttentionReason.HOOK_FAILING: (
+        "The hook keeps failing. Fix the cause and retry, or accept to set it aside.",
+        ("retry", "accept"),
+    ),
+    AttentionReason.PUBLISH_FAILING: (
+        "This message can't be published, and later ones wait behind it. It is tried every minute; retry "
+        "to try now, or accept to set it aside.",
+        ("retry", "accept"),
+    ),
+    AttentionReason.UNREADABLE: (
+        "A process could not read this saga, and left it as it was. Deploy code that can read it; if the "
+        "record is corrupt, restore it from a backup.",
+        (),
+    ),
+}
+
+
+def explain(case: Case, state: SagaState | None) -> Attention:
+    advice, actions = _REMEDIES[case.reason]
+    if state is SagaState.COMPLETED:
+        actions = tuple(action for action in actions if action != "reject")
+    return Attention(
+        case.reason, case.sequence, case.name, case.error and revive(case.error), advice, actions
+    )

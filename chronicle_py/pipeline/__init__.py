@@ -1,0 +1,1 @@
+"""The way of a message: seeker, initializer, processor, post-processor. `flow` joins them."""

@@ -1,0 +1,95 @@
+"""Stage 1: which sagas a message is for, and under which ids."""
+
+import inspect
+from hashlib import blake2b
+from typing import Any
+
+from chronicle_py.context import SagaContext
+from chronicle_py.definition.route import Route
+from chronicle_py.definition.table import Definition
+from chronicle_py.errors import InvalidMessage
+from chronicle_py.ids import id_text
+from chronicle_py.runtime.calls import new_saga
+from chronicle_py.runtime.engine import CallHook, Engine, Unreturned
+from chronicle_py.stored.entries import Entry
+from chronicle_py.stored.envelope import storable_metadata
+
+
+class Delivery:
+    """One message on its way to one saga."""
+
+    on_completed: CallHook | None = None
+    on_rejected: CallHook | None = None
+    hook_error: Exception | None = None
+    fingerprint: str | None = None
+    """What a message with no id is known by."""
+    unreturned: Unreturned | None = None
+
+    def __init__(
+        self, definition: Definition, route: Route, saga_id: str, payload: bytes, message: Any, origin: Entry
+    ) -> None:
+        self.definition = definition
+        self.route = route
+        self.saga_id = saga_id
+        self.payload = payload
+        self.message = message
+        """A copy of its own, so that no saga sees another's changes."""
+        self.origin = origin
+        identity = origin.get("message_id")
+        if route.handler is not None and (field := route.handler.mark.dedupe_by) is not None:
+            value = getattr(message, field)
+            if value is not None and value != "":
+                identity = id_text(value, f"{route.name}.{field}")
+        self.keys: list[str] = []
+        """What tells duplicates, under the type's name and then its former names."""
+        if identity is None:
+            self.fingerprint = _digest(route.name.encode() + route.codec.canonical(payload))
+        else:
+            for name in route.names:
+                self.keys.append(_digest(f"{name}\n{identity}".encode()))
+
+
+async def seek(engine: Engine, message: Any, context: SagaContext) -> list[Delivery | Exception]:
+    """A delivery for each saga class that takes the message, or the reason why there is none."""
+    takers = engine.settings.catalog.takers(type(message))
+    if not takers:
+        return []
+    route = takers[0][1]
+    payload, copy = route.codec.store(message, route.description, InvalidMessage)
+    origin = _origin(engine, context)
+    found: list[Delivery | Exception] = []
+    for definition, route in takers:
+        try:
+            if definition.resolves_id:
+                saga_id = new_saga(engine, definition.saga).resolve_id(message, context)
+                if inspect.isawaitable(saga_id):
+                    saga_id = await saga_id
+            else:
+                saga_id = route.correlate(message, context)
+            if saga_id is None:
+                raise InvalidMessage(
+                    f"{route.name} has no id for {definition.name}. Set `correlate_by` to a field that holds "
+                    "it, override `resolve_id`, or pass SagaContext(saga_id=...)."
+                )
+            own = route.codec.load(payload) if found else copy
+            found.append(Delivery(definition, route, id_text(saga_id, "The saga id"), payload, own, origin))
+        except Exception as error:
+            found.append(error)
+    return found
+
+
+def _origin(engine: Engine, context: SagaContext) -> Entry:
+    origin: Entry = {}
+    if context.message_id is not None and context.message_id != "":
+        origin["message_id"] = id_text(context.message_id, "The message id")
+    if context.originator:
+        origin["originator"] = id_text(context.originator, "The originator")
+    if context.metadata:
+        origin["metadata"] = storable_metadata(context.metadata)
+    if engine.observer is not None and (trace := engine.observer.current_trace()):
+        origin["trace"] = trace
+    return origin
+
+
+def _digest(content: bytes) -> str:
+    return blake2b(content, digest_size=12).hexdigest()

@@ -1,0 +1,281 @@
+"""One visit to one saga: take its lock, act on it, release it."""
+
+from __future__ import annotations
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from time import monotonic
+from typing import Any, TypeVar
+
+from chronicle_py.definition.table import Definition
+from chronicle_py.errors import ChronicleError, LockLost, SagaBusy, SagaUsageError, StoreError
+from chronicle_py.provider.records import StateRecord
+from chronicle_py.runtime.engine import Engine
+from chronicle_py.runtime.lease import Conflict, Lease
+from chronicle_py.stored.journal import Journal
+from chronicle_py.stored.record import Record
+from chronicle_py.views import Outcome, SagaState
+
+T = TypeVar("T")
+
+_current: ContextVar[Session | None] = ContextVar("chronicle_session", default=None)
+
+# A process that has had a saga for a whole streak pauses, for longer than others take between looks.
+_STREAK = 0.2
+_STREAK_GAP = 0.003
+_PAUSE = 0.01
+_RESUME_DELAY = 1000
+
+
+class Session(Lease):
+    """Creating one joins the saga's queue, so it must then be `run` or `give_up`."""
+
+    definition: Definition
+    """Unset for a saga whose class this coordinator lacks."""
+    record: Record
+    dirty = False
+    """The record changed without a log entry."""
+    began = False
+    over = False
+    cleanup: asyncio.Task[None] | None = None
+    ran: tuple[int, ...] | list[int] = ()
+    """The messages and steps whose handlers were called."""
+    threads: set[asyncio.Task[Any]] | None = None
+
+    watched = 0
+    """The position of the caller's message."""
+    outcome = Outcome.PARKED
+    error: Exception | None = None
+    transitions: tuple[SagaState, ...] = ()
+    """Those that the caller's hooks have yet to hear of."""
+    errors: dict[tuple[str, int], Exception] | None = None
+    """The exceptions behind failures that the log has only as text."""
+
+    _deadline = 0.0
+    _claimed_outbox = False
+
+    def __init__(self, engine: Engine, saga: str, saga_id: str, definition: Definition | None) -> None:
+        self.engine = engine
+        self.saga_id = saga_id
+        self.key = key = saga, saga_id
+        self.known = definition is not None
+        if definition is not None:
+            self.definition = definition
+        self._outer = _current.get()
+        if self._outer is not None:
+            self._refuse_reentry(engine.storage.writer)
+        self._ticket = engine.locks.join(key, self)
+
+    async def run(
+        self,
+        action: Callable[[Session], Awaitable[T]],
+        *,
+        likely_new: bool = False,
+        found: StateRecord | None = None,
+    ) -> T:
+        """Until its first write lands, `action` works on a guess, and is started over if that was wrong.
+
+        Given what the worker `found`, it doesn't wait for a saga that another has taken since.
+        """
+        engine, key = self.engine, self.key
+        if self._ticket is not None:
+            await self._await_ticket(self._ticket)
+        self.began = True
+        token = _current.set(self)
+        try:
+            streak_began = monotonic()
+            journal, guessed = None, True
+            visit = engine.recent.take(key)
+            if found is not None:
+                journal = await self._open(found, patient=False)
+            elif visit is not None:
+                journal = visit.journal
+                if streak_began - visit.released < _STREAK_GAP:
+                    streak_began = await self._give_way(visit.streak_began, streak_began)
+            elif likely_new:
+                journal = Journal(engine.storage, key[0], key[1], None, engine.now())
+            else:
+                journal, guessed = await self._open(await self._read()), False
+            while True:
+                self.journal, self.record = journal, journal.record
+                try:
+                    result = await action(self)
+                    if self.held or self.dirty or journal.pending:
+                        await self._release()
+                        break
+                    if not guessed or _same(stored := await self._read(), journal.stored):
+                        break
+                except Conflict:
+                    stored = journal.found
+                except ChronicleError as error:
+                    if self.wrote or isinstance(error, StoreError):
+                        raise
+                    if _same(stored := await self._read(), journal.stored):
+                        raise
+                self._start_over()
+                journal, guessed = await self._open(stored, patient=found is None), False
+        except BaseException:
+            self._break_off()
+            raise
+        finally:
+            with suppress(ValueError):  # A coroutine that is garbage collected ends in another context.
+                _current.reset(token)
+        record = journal.record
+        if self.known and self.wrote and (record.state is SagaState.PENDING or record.outbox or record.inbox):
+            journal.history = None
+            engine.recent.put(key, journal, monotonic(), streak_began)
+        self._leave()
+        return result
+
+    def give_up(self) -> None:
+        """Leave the queue, if `run` never got as far as the lock."""
+        if not self.began:
+            self.began = True
+            if self._ticket is None or not (self._ticket.cancel() or self._ticket.cancelled()):
+                self._leave()
+
+    def report(self, position: int, outcome: Outcome, error: Exception | None = None) -> None:
+        if position == self.watched:
+            self.outcome, self.error = outcome, error
+
+    def remember(self, what: str, sequence: int, error: Exception) -> None:
+        self.errors = self.errors or {}
+        self.errors[what, sequence] = error
+
+    async def threads_ended(self) -> None:
+        while self.threads:
+            await asyncio.wait(self.threads)
+
+    async def _await_ticket(self, ticket: asyncio.Future[None]) -> None:
+        try:
+            async with asyncio.timeout(self._time_left()):
+                await ticket
+        except BaseException as error:
+            self.give_up()
+            if isinstance(error, TimeoutError):
+                raise self._busy() from None
+            raise
+
+    async def _give_way(self, streak_began: float, now: float) -> float:
+        if now - streak_began < _STREAK:
+            return streak_began
+        await asyncio.sleep(max(_PAUSE, (now - streak_began) / 20))
+        return monotonic()
+
+    def _read(self) -> Awaitable[StateRecord | None]:
+        self.engine.storage.require_open()
+        return self.engine.storage.reads.submit(self.key)
+
+    async def _open(self, stored: StateRecord | None, patient: bool = True) -> Journal:
+        """Wait until no other process has a live lease."""
+        engine = self.engine
+        holder, since = None, 0.0
+        while True:
+            now = engine.now()
+            journal = Journal(engine.storage, *self.key, stored, now)
+            record = journal.record
+            # A lease in this coordinator's name is dead, as this session has the local lock.
+            if (
+                stored is None
+                or record.holder in (None, engine.storage.writer)
+                or (stored.wake_at or 0) <= now
+            ):
+                break
+            self._refuse_reentry(record.holder)
+            if not patient or self._time_left() <= 0:
+                raise self._busy()
+            if holder != (record.holder, record.running):
+                holder, since = (record.holder, record.running), monotonic()
+            await asyncio.sleep(
+                min(max((monotonic() - since) / 40, _PAUSE / 3), 0.25) * random.uniform(0.5, 1)
+            )
+            stored = await self._read()
+        if self.known:
+            self.definition.check_readable(record, journal.data)
+            record.reset("unreadable")
+        return journal
+
+    def _start_over(self) -> None:
+        if self._deadline and self._time_left() < -1:
+            raise self._busy()
+        self._time_left()
+        for field in (
+            "dirty",
+            "watched",
+            "outcome",
+            "error",
+            "transitions",
+            "errors",
+            "_closing",
+            "_claimed_outbox",
+        ):
+            self.__dict__.pop(field, None)
+
+    async def _release(self, not_before: int = 0) -> None:
+        self._closing = True
+        if self._writing:
+            await self._close()
+        engine, outbox = self.engine, self.record.outbox
+        if outbox is not None and self.known and outbox.due <= (now := engine.now()):
+            self.record.outbox = outbox._replace(due=now + engine.lease, sender=engine.storage.writer)
+            self._claimed_outbox = self.key not in engine.sending
+        await self._write(release=True, not_before=not_before)
+        if self._claimed_outbox:
+            engine.send_outbox(self)
+
+    def _break_off(self) -> None:
+        journal = self.__dict__.get("journal")
+        if (self.held or self.threads or (journal and journal.unsure)) and not self.engine.storage.closed:
+            # In another task, since this one may be cancelled again at every await.
+            self.cleanup = self.engine.spawn(self._clean_up())
+            self.cleanup.add_done_callback(lambda _: self._leave())
+        else:
+            self._leave()
+
+    async def _clean_up(self) -> None:
+        """Store what is known and release the lease. If that fails, the lease runs out, as after a crash."""
+        await self.threads_ended()
+        await self._close()
+        journal = self.journal
+        with suppress(StoreError, LockLost):
+            if journal.unsure is not None:
+                write, _, last = journal.unsure
+                if not await journal.find_out():
+                    self.lost, self.held = self.held, False
+                elif journal.stored is write.record:
+                    self.held = not last
+                    if last and self._claimed_outbox:
+                        self.engine.send_outbox(self)
+            if self.held:
+                await self._release(not_before=self.engine.now() + _RESUME_DELAY)
+
+    def _leave(self) -> None:
+        self.over = True
+        self.engine.locks.leave(self.key)
+
+    def _time_left(self) -> float:
+        self._deadline = self._deadline or monotonic() + self.engine.settings.lock_timeout
+        return self._deadline - monotonic()
+
+    def _busy(self) -> SagaBusy:
+        return SagaBusy(
+            f"{self.key[0]} {self.saga_id!r} stayed locked for {self.engine.settings.lock_timeout:g} s. "
+            "Try again later, or raise `lock_timeout`."
+        )
+
+    def _refuse_reentry(self, holder: str | None) -> None:
+        outer = self._outer
+        while outer is not None:
+            if outer.key == self.key and not outer.over and outer.engine.storage.writer == holder:
+                raise SagaUsageError(
+                    f"{self.key[0]} {self.saga_id!r} was called from inside its own handler, hook or "
+                    "compensation, and would wait for itself. Use `self.publish` or `self.schedule`."
+                )
+            outer = outer._outer
+
+
+def _same(one: StateRecord | None, other: StateRecord | None) -> bool:
+    return (one and one.version) == (other and other.version)

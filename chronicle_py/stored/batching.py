@@ -1,0 +1,137 @@
+"""Shared commits: calls that wait at the same time go to the store as one batch."""
+
+import asyncio
+import contextvars
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+from chronicle_py.errors import StoreError
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+MAX_BATCH = 512
+MAX_BATCH_BYTES = 16 * 1024 * 1024
+
+
+def as_store_error(error: Exception) -> StoreError:
+    if isinstance(error, StoreError):
+        return error
+    # Only the type: a driver's text may hold a URL with its password.
+    fault = StoreError(f"The store's provider raised {type(error).__name__}")
+    fault.__cause__ = error
+    return fault
+
+
+class Batcher(Generic[Item, Answer]):
+    """Adds no delay: a batch is whatever gathered while the one before it was under way.
+
+    The store is called from the batcher's own task, so a caller's cancellation never cuts a call short.
+    """
+
+    def __init__(self, call: Callable[[Sequence[Item]], Awaitable[Sequence[Answer] | None]]) -> None:
+        self._call = call
+        self._items: list[Item] = []
+        self._futures: list[asyncio.Future[Answer]] = []
+        self._sizes: list[int] = []
+        self._barriers: list[asyncio.Future[None]] = []
+        self._task: asyncio.Task[None] | None = None
+        self._loop = asyncio.get_running_loop()
+
+    def submit(self, item: Item, size: int = 0) -> Awaitable[Answer]:
+        future = self._loop.create_future()
+        self._items.append(item)
+        self._futures.append(future)
+        self._sizes.append(size)
+        if self._task is None:
+            self._task = self._loop.create_task(self._drain(), context=contextvars.Context())
+        return future
+
+    async def settled(self) -> None:
+        """Wait until everything submitted so far has been answered."""
+        if self._task is not None:
+            barrier = self._loop.create_future()
+            self._barriers.append(barrier)
+            await barrier
+
+    async def abort(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+            self._fail(self._futures, StoreError(_STOPPED))
+
+    async def _drain(self) -> None:
+        futures: list[asyncio.Future[Answer]] = []
+        barriers: list[asyncio.Future[None]] = []
+        try:
+            while self._items or self._barriers:
+                items, futures, sizes, barriers = self._items, self._futures, self._sizes, self._barriers
+                self._items, self._futures, self._sizes, self._barriers = [], [], [], []
+                for part in _parts(sizes):
+                    await self._send(items[part], futures[part])
+                _open(barriers)
+        except BaseException:
+            self._fail(futures + self._futures, StoreError(_STOPPED))
+            _open(barriers + self._barriers)
+            self._items, self._futures, self._sizes, self._barriers = [], [], [], []
+            raise
+        finally:
+            self._task = None
+
+    async def _send(self, items: list[Item], futures: list[asyncio.Future[Answer]]) -> None:
+        try:
+            answers: Sequence[Any] | None = await self._call(items)
+            if answers is None:
+                answers = [None] * len(items)
+            elif len(answers) != len(items):
+                raise StoreError(f"The store's provider gave {len(answers)} answers to {len(items)} requests")
+        except Exception as error:
+            self._fail(futures, as_store_error(error))
+            return
+        for future, answer in zip(futures, answers, strict=False):
+            if not future.done():
+                future.set_result(answer)
+
+    @staticmethod
+    def _fail(futures: list[asyncio.Future[Answer]], error: StoreError) -> None:
+        for future in futures:
+            if not future.done():
+                # A copy for each, or their tracebacks would pile up on one object.
+                copy = StoreError(*error.args)
+                copy.__cause__ = error.__cause__
+                future.set_exception(copy)
+
+
+class Direct(Batcher[Item, Answer]):
+    """For a store whose calls never suspend."""
+
+    async def submit(self, item: Item, size: int = 0) -> Answer:
+        try:
+            answers: Any = await self._call((item,))
+        except StoreError:
+            raise
+        except Exception as error:
+            raise as_store_error(error) from error
+        answer: Answer = answers and answers[0]
+        return answer
+
+
+_STOPPED = "The coordinator stopped before the store answered; deliver the message again"
+
+
+def _open(barriers: list[asyncio.Future[None]]) -> None:
+    for barrier in barriers:
+        if not barrier.done():
+            barrier.set_result(None)
+
+
+def _parts(sizes: list[int]) -> list[slice]:
+    if len(sizes) <= MAX_BATCH and sum(sizes) <= MAX_BATCH_BYTES:
+        return [slice(None)] if sizes else []
+    parts, start, total = [], 0, 0
+    for index, size in enumerate(sizes):
+        if index - start == MAX_BATCH or (index > start and total + size > MAX_BATCH_BYTES):
+            parts.append(slice(start, index))
+            start, total = index, 0
+        total += size
+    return [*parts, slice(start, None)]

@@ -1,0 +1,194 @@
+"""Users' values as JSON: what comes back equals what went in, or it is refused."""
+
+import dataclasses
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any, get_args, get_origin
+
+from pydantic import BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
+from pydantic_core import from_json, to_json
+
+from chronicle_py.errors import ChronicleError, UnreadableSaga, UnstorableValue
+
+MAX_VALUE_BYTES = 2 * 1024 * 1024
+
+
+def is_model(annotation: Any) -> bool:
+    return isinstance(annotation, type) and (
+        issubclass(annotation, BaseModel) or dataclasses.is_dataclass(annotation)
+    )
+
+
+class Codec:
+    """Errors name fields, never values, which may be confidential."""
+
+    def __init__(self, annotation: Any) -> None:
+        if fault := next(_never_storable(annotation, getattr(annotation, "__name__", ""), set()), None):
+            raise TypeError(fault)
+        adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+        adapter.rebuild()
+        self._annotation = annotation
+        self._to_json = adapter.serializer.to_json
+        self.dump = partial(self._to_json, round_trip=True, by_alias=False, warnings="error")
+        self.load = partial(adapter.validator.validate_json, by_name=True, by_alias=False)
+
+    def store(
+        self, value: Any, what: str, error: type[ChronicleError] = UnstorableValue
+    ) -> tuple[bytes, Any]:
+        """The JSON for a value, and the copy that it gives back."""
+        try:
+            raw = self.dump(value)
+        except Exception as fault:
+            raise error(f"{what} can't be stored: {self._why_unwritable(value, fault)}") from None
+        if len(raw) > MAX_VALUE_BYTES:
+            raise error(f"{what} is {len(raw):,} bytes as JSON, over the limit of 2 MiB")
+        try:
+            copy = self.load(raw)
+            if _plainly_equal(value, copy) or (path := _difference(value, copy)) is None:
+                return raw, copy
+        except Exception as fault:
+            raise error(f"{what} could not be read back once stored: {_explain(fault)}") from None
+        hint = "; annotate its type" if self._annotation is Any else ""
+        raise error(f"{what} would not come back from the store as it is: {_name(path)} would change{hint}")
+
+    def canonical(self, raw: bytes) -> bytes:
+        """The same bytes for equal values, whatever the order of their sets and dicts in this process."""
+        return to_json(_ordered(self.load(raw)), fallback=repr, bytes_mode="hex", inf_nan_mode="strings")
+
+    def read(self, raw: bytes, what: str) -> Any:
+        try:
+            return self.load(raw)
+        except Exception as fault:
+            raise UnreadableSaga(
+                f"{what} can't be read by this code: {_explain(fault)}. "
+                "Deploy code that can, or upgrade the stored form in a before-validator."
+            ) from None
+
+    def load_whole(self, raw: bytes, what: str) -> Any:
+        """As `read`, but refuses to drop a stored field."""
+        try:
+            return self.load(raw, extra="forbid")
+        except Exception as fault:
+            problems = fault.errors() if isinstance(fault, ValidationError) else []
+        value = self.read(raw, what)
+        # The model may keep extra fields of its own accord.
+        extra = {each["loc"][-1] for each in problems if each["type"].startswith(("extra_", "unexpected_"))}
+        for path in _dropped(from_json(raw), from_json(self.dump(value))):
+            if path[-1] in extra:
+                raise UnreadableSaga(
+                    f"{what} has {_name(path)}, which this code would drop. "
+                    "Deploy code that has it, or remove it in a before-validator."
+                )
+        return value
+
+    def _why_unwritable(self, value: Any, fault: Exception) -> str:
+        for name in _fields(value) or ():
+            try:
+                self.dump(value, include={name})
+            except Exception:
+                return f"field {name!r} holds a value that is not of its declared type, or has no JSON form"
+        if "Circular" in str(fault):
+            return "it is nested too deeply, or contains itself"
+        return f"a {type(value).__name__} is not of the declared type, or has no JSON form"
+
+
+@cache
+def _cached_codec(annotation: Any, spelling: str) -> Codec:
+    return Codec(annotation)
+
+
+def codec_for(annotation: Any) -> Codec:
+    try:
+        hash(annotation)
+    except TypeError:
+        return Codec(annotation)
+    # `A | B` equals `B | A`, yet the two may read the same JSON differently.
+    return _cached_codec(annotation, repr(annotation))
+
+
+Path = tuple[Any, ...]
+
+
+def _name(path: Path) -> str:
+    return f"field {'.'.join(str(part)[:100] for part in path)!r}" if path else "its type or value"
+
+
+def _explain(fault: Exception) -> str:
+    if not isinstance(fault, ValidationError):
+        return f"a validator raised {type(fault).__name__}"
+    problems = fault.errors(include_input=False)[:5]
+    return "; ".join(f"{_name(each['loc'])}: {each['msg']}" for each in problems)
+
+
+def _fields(value: Any) -> dict[str, Any] | None:
+    if isinstance(value, BaseModel):
+        return {
+            **{name: vars(value).get(name) for name in type(value).model_fields},
+            **(value.model_extra or {}),
+        }
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    return None
+
+
+def _plainly_equal(value: Any, copy: Any) -> bool:
+    if type(value) is not type(copy):
+        return False
+    fields = getattr(value, "__dict__", None)
+    if fields is None or isinstance(value, dict | list):
+        return bool(value == copy)
+    return bool(fields == copy.__dict__) and not getattr(value, "__pydantic_extra__", None)
+
+
+def _difference(value: Any, copy: Any, path: Path = ()) -> Path | None:
+    """Where two values first differ. Private attributes don't count, as they aren't stored."""
+    if (fields := _fields(value)) is not None:
+        if type(value) is not type(copy):
+            return path
+        value, copy = fields, _fields(copy)
+    elif value == copy:
+        return None
+    if isinstance(value, dict) and isinstance(copy, dict) and value.keys() == copy.keys():
+        parts = list(value)
+    elif isinstance(value, list | tuple) and type(value) is type(copy) and len(value) == len(copy):
+        parts = list(range(len(value)))
+    else:
+        return path
+    differences = (_difference(value[part], copy[part], (*path, part)) for part in parts)
+    return next(filter(None, differences), None)
+
+
+def _ordered(value: Any) -> Any:
+    if isinstance(value, str | int | float | None):
+        return value
+    if (fields := _fields(value)) is not None:
+        value = fields
+    if isinstance(value, dict):
+        return sorted(([repr(key), _ordered(each)] for key, each in value.items()), key=lambda pair: pair[0])
+    if isinstance(value, set | frozenset):
+        return sorted(map(_ordered, value), key=repr)
+    return [_ordered(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _dropped(stored: Any, kept: Any, path: Path = ()) -> Iterator[Path]:
+    if isinstance(stored, dict) and isinstance(kept, dict):
+        for key, value in stored.items():
+            yield from _dropped(value, kept[key], (*path, key)) if key in kept else [(*path, key)]
+    elif isinstance(stored, list) and isinstance(kept, list):
+        for index, (value, other) in enumerate(zip(stored, kept, strict=False)):
+            yield from _dropped(value, other, (*path, index))
+
+
+def _never_storable(annotation: Any, path: str, seen: set[type]) -> Iterator[str]:
+    base = get_origin(annotation) or annotation
+    if isinstance(base, type) and issubclass(base, SecretStr | SecretBytes | Secret):
+        yield f"{path} is a secret, which would be stored as asterisks"
+    for argument in get_args(annotation):
+        yield from _never_storable(argument, path, seen)
+    if is_model(annotation) and annotation not in seen:
+        seen.add(annotation)
+        described = getattr(annotation, "__pydantic_fields__", None)
+        for name, field in (described or getattr(annotation, "__dataclass_fields__", {})).items():
+            if described and field.exclude:
+                yield f"{path}.{name} is excluded from serialisation"
+            yield from _never_storable(field.annotation if described else field.type, f"{path}.{name}", seen)
