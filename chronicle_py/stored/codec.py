@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
@@ -29,8 +29,14 @@ class Codec:
         adapter.rebuild()
         self._annotation = annotation
         self._to_json = adapter.serializer.to_json
-        self.dump = partial(self._to_json, round_trip=True, by_alias=False, warnings="error")
-        self.load = partial(adapter.validator.validate_json, by_name=True, by_alias=False)
+        self._from_json = adapter.validator.validate_json
+
+    def dump(self, value: Any, only: set[str] | None = None) -> bytes:
+        # Without warnings, which cost more than the dump: `store` finds the same faults by reading back.
+        return self._to_json(value, include=only, round_trip=True, by_alias=False, warnings=False)
+
+    def load(self, raw: bytes) -> Any:
+        return self._from_json(raw, by_name=True, by_alias=False)
 
     def store(
         self, value: Any, what: str, error: type[ChronicleError] = UnstorableValue
@@ -67,7 +73,7 @@ class Codec:
     def load_whole(self, raw: bytes, what: str) -> Any:
         """As `read`, but refuses to drop a stored field."""
         try:
-            return self.load(raw, extra="forbid")
+            return self._from_json(raw, by_name=True, by_alias=False, extra="forbid")
         except Exception as fault:
             problems = fault.errors() if isinstance(fault, ValidationError) else []
         value = self.read(raw, what)
@@ -84,7 +90,7 @@ class Codec:
     def _why_unwritable(self, value: Any, fault: Exception) -> str:
         for name in _fields(value) or ():
             try:
-                self.dump(value, include={name})
+                self.dump(value, {name})
             except Exception:
                 return f"field {name!r} holds a value that is not of its declared type, or has no JSON form"
         if "Circular" in str(fault):

@@ -1,11 +1,11 @@
 """Records and entries as JSON Lines. Payloads have lines of their own, so they are never parsed twice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json, to_json
+from pydantic_core import SchemaSerializer, core_schema, from_json, to_json
 
 from chronicle_py.errors import UnreadableSaga
 from chronicle_py.provider.records import LogEntry, StateRecord, Stream
@@ -17,6 +17,16 @@ class Decoded(NamedTuple):
     record: Record
     data: bytes
     carried: list[LogEntry]
+
+
+def _encoder(enum_field: str) -> Callable[[Any], bytes]:
+    """Told of the field that holds an enum, since finding that out takes longer than all the rest."""
+    field = core_schema.typed_dict_field(core_schema.str_schema(), required=False)
+    return SchemaSerializer(core_schema.typed_dict_schema({enum_field: field}, extra_behavior="allow")).to_json
+
+
+encode_record = _encoder("state")
+encode_entry = _encoder("status")
 
 
 def carry(body: bytes, entries: Sequence[LogEntry]) -> bytes:

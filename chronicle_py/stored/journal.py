@@ -4,11 +4,9 @@ import logging
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
-from pydantic_core import to_json
-
 from chronicle_py.errors import StoreError, UnreadableSaga
 from chronicle_py.provider.records import LogEntry, LogRange, StateRecord, Stream, Write
-from chronicle_py.stored.encoding import carry, damaged, decode_entry, decode_record
+from chronicle_py.stored.encoding import carry, damaged, decode_entry, decode_record, encode_entry, encode_record
 from chronicle_py.stored.entries import NO_PAYLOAD, Entry
 from chronicle_py.stored.history import History
 from chronicle_py.stored.record import Record
@@ -56,7 +54,7 @@ class Journal:
         record = self.record
         entry["at"] = now
         entry["writer"] = self.storage.writer
-        body = b"%b\n%b" % (to_json(entry), payload)
+        body = b"%b\n%b" % (encode_entry(entry), payload)
         record.length = position = record.length + 1
         if key is not None and len(record.seen) < KEYS_IN_RECORD:
             record.seen += (key,)
@@ -115,7 +113,7 @@ class Journal:
         if self.carried and sum(len(entry.body) for entry in self.carried) > _CARRIED_BYTES:
             await self._append_carried()
         record.updated = now
-        body = b"%b\n%b" % (to_json(record.__dict__), self.data)
+        body = b"%b\n%b" % (encode_record(record.__dict__), self.data)
         new = entries = self.pending[:]
         if self.carried:
             entries = [*self.carried, *new]
