@@ -1,4 +1,4 @@
-"""The pool: set-up, deadlines, and a queue for callers."""
+"""Sets the database up, and runs calls on it with a queue and a deadline."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import asyncpg
 
+from chronicle_postgres.pool import OwnPool
 from chronicle_postgres.schema import FORMAT, SCHEMA
 from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
 
 if TYPE_CHECKING:
-    Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+    Connection = asyncpg.Connection[asyncpg.Record]
 
 T = TypeVar("T")
 
-POOL_SIZE = 8
 OLDEST_SERVER = 15
 _SET_UP_LOCK = int.from_bytes(b"chronicl")
 
@@ -29,17 +29,11 @@ class Database(SharedConnection):
         self._target = target
         self._timeout = timeout
         self._errors = DriverErrors("PostgreSQL", target)
-        self._pool: asyncpg.Pool[Any] | None = None
+        self._pool: OwnPool | asyncpg.Pool[Any] | None = None
         self._silences = 0
 
     async def connect(self, *, create: bool) -> None:
-        with self._errors:
-            if isinstance(self._target, str):
-                self._pool = await asyncpg.create_pool(
-                    self._target, min_size=0, max_size=POOL_SIZE, reset=_nothing_to_reset
-                )
-            else:
-                self._pool = self._target
+        self._pool = OwnPool(self._target) if isinstance(self._target, str) else self._target
         self._turns = asyncio.Semaphore(self._pool.get_max_size())
         try:
             await self._run(self._set_up, create)
@@ -49,9 +43,8 @@ class Database(SharedConnection):
 
     async def disconnect(self) -> None:
         pool, self._pool = self._pool, None
-        if pool is not None and pool is not self._target:
-            with suppress(Exception):  # A pool that can't close in good order drops its connections.
-                await asyncio.wait_for(pool.close(), self._timeout)
+        if isinstance(pool, OwnPool):
+            await pool.close()
 
     def fetch(self, statement: str, *arguments: object) -> Awaitable[list[asyncpg.Record]]:
         return self._run(_fetch, statement, arguments)
@@ -98,9 +91,9 @@ class Database(SharedConnection):
 
 
 async def _on_a_connection(
-    pool: asyncpg.Pool[Any], work: Callable[..., Awaitable[T]], arguments: tuple[object, ...]
+    pool: OwnPool | asyncpg.Pool[Any], work: Callable[..., Awaitable[T]], arguments: tuple[object, ...]
 ) -> T:
-    connection = await pool.acquire()
+    connection: Any = await pool.acquire()
     try:
         return await work(connection, *arguments)
     except asyncio.CancelledError:
@@ -121,7 +114,3 @@ async def _fetch(
         # The database defaults to a stricter isolation level, where a lost race undoes the whole batch.
         async with connection.transaction(isolation="read_committed"):
             return await connection.fetch(statement, *arguments)
-
-
-async def _nothing_to_reset(connection: object) -> None:
-    """Saves the round trip that asyncpg makes on each release. No call leaves state in its session."""

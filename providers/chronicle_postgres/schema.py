@@ -48,6 +48,15 @@ _WAIT_FOR_DISK = """
         PERFORM set_config('synchronous_commit', 'on', true);
     END IF;"""
 
+# In a select list, unnest hands rows on as it goes; in FROM it would first copy every array.
+_WRITES = """(
+    SELECT unnest(families) AS family, unnest(ids) AS id, unnest(expected) AS previous,
+        unnest(versions) AS version, unnest(bodies) AS body, unnest(labels) AS label,
+        unnest(sinces) AS since, unnest(wakes) AS wake_at) w"""
+_ENTRIES = """(
+    SELECT unnest(streams) AS stream, unnest(positions) AS place, unnest(entries) AS body,
+        unnest(keys) AS key, unnest(owners) AS owner) e"""
+
 # Batches can't deadlock: each creates, then updates, then appends, and each step goes in sorted order.
 # LATERAL with LIMIT holds the join to that order. It returns the stored versions, or NULL for all.
 _COMMIT = _function(
@@ -61,8 +70,7 @@ _COMMIT = _function(
         WITH created AS (
             INSERT INTO chronicle_state
             SELECT w.since, w.wake_at, w.family || w.id, w.family, w.id, w.version, w.label, w.body
-            FROM unnest(families, ids, expected, versions, bodies, labels, sinces, wakes)
-                AS w (family, id, previous, version, body, label, since, wake_at)
+            FROM {_WRITES}
             WHERE w.previous IS NULL
             ON CONFLICT DO NOTHING RETURNING version)
         SELECT ARRAY(TABLE created) INTO stored;
@@ -71,8 +79,7 @@ _COMMIT = _function(
         WITH updated AS (
             UPDATE chronicle_state s
             SET version = w.version, body = w.body, label = w.label, since = w.since, wake_at = w.wake_at
-            FROM unnest(families, ids, expected, versions, bodies, labels, sinces, wakes)
-                AS w (family, id, previous, version, body, label, since, wake_at),
+            FROM {_WRITES},
                 LATERAL (SELECT ctid FROM chronicle_state WHERE key = w.family || w.id LIMIT 1) AS place
             WHERE w.previous IS NOT NULL AND s.ctid = place.ctid AND s.version = w.previous
             RETURNING s.version)
@@ -84,7 +91,7 @@ _COMMIT = _function(
     IF cardinality(streams) > 0 THEN
         INSERT INTO chronicle_log
         SELECT e.place, e.stream, e.stream || e.key, e.body
-        FROM unnest(streams, positions, entries, keys, owners) AS e (stream, place, body, key, owner)
+        FROM {_ENTRIES}
         WHERE stored IS NULL OR e.owner = ANY (stored)
         ON CONFLICT DO NOTHING;
     END IF;
