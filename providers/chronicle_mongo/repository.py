@@ -47,7 +47,7 @@ class MongoRepository(Half[MongoConnection]):
         # Merged scans are slow to plan, so first see which groups have anything. Mostly, none is due.
         if len(groups) > 1:
             with self.connection.call():
-                groups = await self.connection.states.distinct(by, select(groups), hint=index)
+                groups = await self.connection.states.distinct(by, select(groups))
 
         best: list[Document] = []
         for start in range(0, len(groups), MAX_MERGED_SCANS):

@@ -111,6 +111,14 @@ local function before(a, b)
 end
 
 local best, cutoff = {}, nil
+local function trim()
+  table.sort(best, before)
+  local last = best[limit]
+  while before(last, best[#best]) do best[#best] = nil end
+  -- The names still to come lose a tie, so they need only be scanned up to this time.
+  cutoff = string.sub(last.place, 1, 14) .. (descending and '\255' or '')
+end
+
 for i = 4 + prefixes, #ARGV, 3 do
   local number, size = (i - 4 - prefixes) / 3, #best
   local low, high = ARGV[i + 1], ARGV[i + 2]
@@ -124,14 +132,9 @@ for i = 4 + prefixes, #ARGV, 3 do
       best[#best + 1] = {rank = sign * string.sub(place, 1, 14), number = number, place = place}
     end
   end
-  if #best > size and #best >= limit then
-    table.sort(best, before)
-    local last = best[limit]
-    while before(last, best[#best]) do best[#best] = nil end
-    -- The names still to come lose a tie, so they need only be scanned up to this time.
-    cutoff = string.sub(last.place, 1, 14) .. (descending and '\255' or '')
-  end
+  if #best > size and #best >= (cutoff and 2 * limit or limit) then trim() end
 end
+if #best > limit then trim() end
 
 local found = {}
 for i, each in ipairs(best) do found[i] = string.format('%d ', each.number) .. each.place end

@@ -1,0 +1,138 @@
+"""What is particular to the MongoDB store: its concerns, its exact answers and its query plans."""
+
+from contextlib import asynccontextmanager
+from uuid import uuid4
+
+import pytest
+from bson.raw_bson import RawBSONDocument
+from motor.motor_asyncio import AsyncIOMotorClient
+from pymongo import AsyncMongoClient, MongoClient, monitoring
+
+from chronicle_mongo import MongoStore
+from chronicle_py.errors import StoreError
+from chronicle_py.provider import LogEntry, Query, StateRecord, Stream, Write
+from chronicle_py.testing.conformance import StoreConformance
+from tests.servers.mongo import MongoReplicaSet
+
+ENTRY = LogEntry(Stream("Order", "1", "life"), 1, b"private")
+
+
+def record(saga_id, saga="Order", label="pending", wake_at=5):
+    return StateRecord(saga, str(saga_id), uuid4().hex, b"private", label, 1, wake_at)
+
+
+@asynccontextmanager
+async def opened(target, **options):
+    store = MongoStore(target, **{"namespace": uuid4().hex, **options})
+    await store.open()
+    try:
+        yield store
+    finally:
+        await store.close()
+
+
+@pytest.fixture(scope="module")
+def replica_set():
+    with MongoReplicaSet(members=2) as replica_set:
+        yield replica_set
+
+
+class TestOnAReplicaSet(StoreConformance):
+    @pytest.fixture
+    def store(self, replica_set):
+        return MongoStore(f"{replica_set.url}&readPreference=secondary", namespace=uuid4().hex)
+
+
+class TestOnMotor(StoreConformance):
+    @pytest.fixture
+    async def store(self, mongo_server):
+        client = AsyncIOMotorClient(mongo_server.url)
+        yield MongoStore(client, namespace=uuid4().hex)
+        client.close()
+
+
+class Commands(monitoring.CommandListener, dict):
+    """The last command of each name."""
+
+    def started(self, event):
+        self[event.command_name] = event.command
+
+    def succeeded(self, event):
+        pass
+
+    failed = succeeded
+
+
+@pytest.mark.parametrize(
+    ("allow_volatile", "client_w", "write_concern", "read_concern"),
+    [
+        (False, 0, {"w": "majority", "j": True}, "majority"),
+        (True, 1, {"w": 1}, "local"),
+        (True, 0, {"w": 1}, "local"),
+    ],
+)
+async def test_a_users_weak_client_is_overridden_unless_the_risk_is_accepted_and_is_left_open(
+    mongo_server, allow_volatile, client_w, write_concern, read_concern
+):
+    sent, new = Commands(), record(1)
+    weak = {"w": client_w, "readConcernLevel": "available", "document_class": RawBSONDocument}
+    async with AsyncMongoClient(mongo_server.url, event_listeners=[sent], **weak) as client:
+        async with opened(client, allow_volatile=allow_volatile) as store:
+            await store.repository.write([Write(new, None)])
+            await store.log.append([ENTRY])
+            assert await store.repository.read([new[:2]]) == [new]
+        assert sent["update"]["writeConcern"] == sent["insert"]["writeConcern"] == write_concern
+        assert sent["find"]["readConcern"] == {"level": read_concern}
+        assert await client.admin.command("ping")
+
+
+async def test_each_write_of_a_batch_gets_its_own_answer_and_a_deleted_record_stays_deleted(mongo_server):
+    async with opened(mongo_server.url) as store:
+        kept, stale, deleted, taken = stored = [record(number) for number in range(4)]
+        await store.repository.write([Write(each, None) for each in stored])
+        await store.repository.delete([deleted])
+        new = [record(number) for number in range(5)]
+        writes = list(map(Write, new, [kept, stale._replace(version="older"), deleted, None, None]))
+        for _ in range(2):
+            assert await store.repository.write(writes) == [True, False, False, False, True]
+        assert await store.repository.find(Query(["Order"], ["pending"])) == [new[0], stale, taken, new[4]]
+
+
+async def test_a_write_that_is_not_known_to_be_durable_is_an_error_that_quotes_no_data(mongo_server):
+    async with opened(mongo_server.url) as store:
+        await store.log.append([ENTRY])
+        failure = {
+            "failCommands": ["insert"],
+            "writeConcernError": {"code": 100, "errmsg": "too few members"},
+        }
+        mongo_server.call("configureFailPoint", "failCommand", mode={"times": 1}, data=failure)
+        with pytest.raises(StoreError, match="too few members") as raised:
+            await store.log.append([ENTRY])
+        assert "private" not in str(raised.value)
+
+
+async def test_queries_examine_few_keys_and_sort_nothing(mongo_server):
+    names, labels = [f"Saga{number}" for number in range(200)], [f"label{number}" for number in range(14)]
+    records = [record(f"{number:04}", names[0], labels[0]) for number in range(5000)]
+    records += [record(label, name, label) for name in names[1:20] for label in labels]
+    async with opened(mongo_server.url, database="profiled") as store:
+        await store.repository.write([Write(each, None) for each in records])
+        with MongoClient(mongo_server.url) as client:
+            client.profiled.command("profile", 2)
+            deep = await store.repository.find(Query(names, labels, after=(1, names[0], "4000"), limit=5))
+            assert deep == records[4001:4006]
+            assert await store.repository.find(Query(names, limit=5)) == records[:5]
+            assert await store.repository.find(Query(names, latest=4)) == []
+            assert set(await store.repository.names()) == set(names[:20])
+            client.profiled.command("profile", 0)
+            plans = list(client.profiled.system.profile.find({"keysExamined": {"$exists": True}}))
+    assert len(plans) >= 4
+    assert all(plan["keysExamined"] < 800 and plan["docsExamined"] < 800 for plan in plans)
+    assert not any(plan.get("hasSortStage") for plan in plans)
+
+
+@pytest.mark.parametrize(("path", "database"), [("/", "chronicle"), ("/shop", "shop")])
+async def test_the_database_is_the_urls_or_else_chronicle(mongo_server, path, database):
+    async with opened(mongo_server.url.replace("/sagas", path), namespace="named"):
+        with MongoClient(mongo_server.url) as client:
+            assert "chronicle.named.states" in client[database].list_collection_names()
