@@ -44,13 +44,13 @@ class Worker:
     async def run_due(self) -> None:
         """Sweep until nothing is due and nothing is running."""
         while True:
-            await self._engine.idle()
             before, self._fault = self._attended, None
+            was_busy = bool(self._engine.tasks)
             await self._sweep()
             await self._engine.idle()
             if self._fault is not None:
                 raise self._fault
-            if self._attended == before:
+            if self._attended == before and not was_busy:
                 return
 
     async def _rest(self) -> None:
