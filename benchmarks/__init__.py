@@ -1,0 +1,1 @@
+"""The benchmarks. `python -m benchmarks` runs groups of them, and `python -m benchmarks.case` runs one."""

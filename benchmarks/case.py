@@ -1,0 +1,61 @@
+"""Run one case in this process, and print its figures as JSON.
+
+Example: python -m benchmarks.case chronicle in_flight=1 --store postgres --profile
+"""
+
+import argparse
+import asyncio
+import cProfile
+import inspect
+import json
+import logging
+import pstats
+import sys
+from contextlib import ExitStack
+
+from benchmarks.cases import CASES, load
+from benchmarks.stores import STORES, hosting
+from benchmarks.workload import WrongResult
+
+
+def option(text: str) -> tuple[str, int]:
+    name, value = text.split("=")
+    return name, int(value)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.case", description=__doc__)
+    parser.add_argument("case", choices=CASES, metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("options", nargs="*", type=option, metavar="NAME=NUMBER", help="the case's arguments")
+    parser.add_argument("--store", default="sqlite", help=f"{', '.join(STORES)}, or an empty store's URL")
+    parser.add_argument("--seconds", type=float, default=3, help="for cases that run against the clock")
+    parser.add_argument("--profile", action="store_true", help="print the costliest functions to stderr")
+    arguments = parser.parse_intermixed_args()
+
+    case, options = load(arguments.case), dict(arguments.options)
+    _, *known = inspect.signature(case).parameters
+    if unknown := options.keys() - known:
+        parser.error(f"{arguments.case} takes {', '.join(known) or 'nothing'}, not {', '.join(unknown)}")
+    if "seconds" in known:
+        options["seconds"] = arguments.seconds
+    if (url := arguments.store) not in STORES and "://" not in url:
+        parser.error(f"--store is a URL or one of {', '.join(STORES)}")
+
+    logging.disable()  # Or every contender would be timed printing the tracebacks of refused orders.
+    profile = cProfile.Profile()
+    with ExitStack() as stack:
+        if url in STORES:
+            url = stack.enter_context(stack.enter_context(hosting(url)).empty_store())
+        if arguments.profile:
+            stack.enter_context(profile)
+        try:
+            figures = case(url, **options)
+            print(json.dumps(asyncio.run(figures) if inspect.iscoroutine(figures) else figures))
+        except WrongResult as error:
+            sys.exit(f"Wrong result. {error}")
+    if arguments.profile:
+        pstats.Stats(profile, stream=sys.stderr).sort_stats("tottime").print_stats(45)
+
+
+if __name__ == "__main__":
+    main()
