@@ -1,5 +1,6 @@
 """An embedded, durable, message-driven saga coordinator, after the .NET library Chronicle."""
 
+from chronicle_py.blocking import BlockingCoordinator
 from chronicle_py.clock import Clock
 from chronicle_py.context import SagaContext
 from chronicle_py.coordinator import SagaCoordinator
@@ -55,6 +56,7 @@ __all__ = [
     "Activity",
     "Attention",
     "AttentionReason",
+    "BlockingCoordinator",
     "ChronicleError",
     "Clock",
     "CompensationRejected",

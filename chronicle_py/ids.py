@@ -11,8 +11,18 @@ _UUID_FORM = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 
 def id_text(given: object, what: str) -> str:
+    """One spelling for each id, however it was given."""
+    text = checked_text(given, what)
+    return text.lower() if len(text) == 36 and _UUID_FORM.fullmatch(text) else text
+
+
+def checked_text(given: object, what: str) -> str:
     if type(given) is str:
+        if 0 < len(given) <= MAX_ID_BYTES and given.isascii() and not given.isspace():
+            return given
         text = given
+    elif type(given) is int and -(2**64) < given < 2**64:
+        return str(given)
     elif isinstance(given, str):
         text = str.__str__(given)
     elif isinstance(given, UUID):
@@ -31,4 +41,4 @@ def id_text(given: object, what: str) -> str:
         raise InvalidMessage(f"{what} is longer than the limit of {MAX_ID_BYTES} bytes")
     if not size or text.isspace():
         raise InvalidMessage(f"{what} is empty")
-    return text.lower() if size == 36 and _UUID_FORM.fullmatch(text) else text
+    return text

@@ -1,6 +1,7 @@
 """`inspect` and `wait`. They take no lock, and need no saga class."""
 
 import asyncio
+import math
 from typing import Any
 
 from chronicle_py.clock import to_datetime
@@ -25,6 +26,7 @@ from chronicle_py.views import (
 )
 
 _ENDED = (SagaState.COMPLETED, SagaState.REJECTED)
+_HOOKS_GRACE = 1.0
 
 
 async def inspect(engine: Engine, saga: str, saga_id: str) -> SagaView | None:
@@ -33,27 +35,28 @@ async def inspect(engine: Engine, saga: str, saga_id: str) -> SagaView | None:
 
 
 async def wait(engine: Engine, saga: str, saga_id: str, timeout: float | None) -> SagaView:
-    began = engine.loop.time()
+    began, ended_at = engine.loop.time(), math.inf
     while True:
         engine.storage.require_open()
         stored = await engine.storage.reads.submit((saga, saga_id))
         if stored is not None and stored.label in (PURGING, PURGED):
             raise SagaNotFound(f"{saga} {saga_id!r} has ended, and was purged")
-        if stored is not None and (stored.label.endswith(ATTENTION) or _has_ended(stored)):
+        waited = engine.loop.time() - began
+        out_of_time = timeout is not None and waited >= timeout
+        ended = stored is not None and stored.label.partition("+")[0] in _ENDED
+        if stored is not None and ended:
+            # Callers expect the transition's hooks to have run, so those get a moment.
+            ended_at = min(ended_at, waited)
+            ended = _decoded(stored)[0].holder is None or out_of_time or waited - ended_at > _HOOKS_GRACE
+        if stored is not None and (ended or stored.label.endswith(ATTENTION)):
             view = await view_of(engine, stored)
             if view is not None and (view.needs_attention or view.state in _ENDED):
                 return view
-        waited = engine.loop.time() - began
-        if timeout is not None and waited >= timeout:
+        if out_of_time:
             state = "not started" if stored is None else stored.label.partition("+")[0]
             raise WaitTimeout(f"{saga} {saga_id!r} is still {state} after {timeout:g} s")
         pause = min(max(waited / 10, 0.005), 0.25)
         await asyncio.sleep(pause if timeout is None else min(pause, timeout - waited))
-
-
-def _has_ended(stored: StateRecord) -> bool:
-    """The hooks of the transition have had their first try, too."""
-    return stored.label.partition("+")[0] in _ENDED and _decoded(stored)[0].holder is None
 
 
 def summary_of(stored: StateRecord) -> SagaSummary:

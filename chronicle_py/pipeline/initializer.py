@@ -12,15 +12,13 @@ from chronicle_py.runtime.attempts import Job, log_message
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.entries import Entry, effect_key, origin_of
 from chronicle_py.stored.journal import KEYS_IN_RECORD
-from chronicle_py.stored.record import Record, Setback, Waiting
+from chronicle_py.stored.record import CUT_SHORT, Record, Setback, Waiting
 from chronicle_py.views import Outcome, SagaState
 
 logger = logging.getLogger("chronicle_py")
 
 MAX_PARKED = 1000
 START_PATIENCE = 7 * 24 * 3600 * 1000
-
-_CUT_SHORT = "Interrupted", "The handler was cut short by a crash, a cancellation or a store fault"
 
 
 async def admit(session: Session, delivery: Delivery) -> Job | None:
@@ -148,8 +146,7 @@ async def _resume(session: Session, insist: bool, may_stick: bool = False) -> Jo
     record, engine = session.record, session.engine
     now = engine.now()
     if record.setback_attempt != record.attempts:
-        # Counted as a failure, so that a handler which kills its process ends up with a person.
-        record.setback = Setback.after(record.setback, _CUT_SHORT, now, 0)
+        record.setback = Setback.after(record.setback, CUT_SHORT, now, 0)
         record.setback_attempt, session.dirty = record.attempts, True
     if (setback := record.setback) is not None:
         stuck = setback.stuck and (may_stick or not insist)

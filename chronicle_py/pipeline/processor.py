@@ -30,11 +30,11 @@ async def process(session: Session, job: Job) -> None:
         return _interrupt(session, job, turn.interruption, now)
 
     result, data = None, session.journal.data
-    if error is None:
+    if turn.has_result:
         try:
             result = job.store_result(turn.value)[0]
         except UnstorableValue as unstorable:
-            error = unstorable
+            error = error or unstorable
     try:
         data, keeps_messages = turn.draft.freeze(), error is None or turn.rejection is not None
     except UnstorableValue as unstorable:

@@ -8,7 +8,7 @@ from chronicle_py.context import SagaContext
 from chronicle_py.definition.route import Route
 from chronicle_py.definition.table import Definition
 from chronicle_py.errors import InvalidMessage
-from chronicle_py.ids import id_text
+from chronicle_py.ids import checked_text, id_text
 from chronicle_py.runtime.calls import new_saga
 from chronicle_py.runtime.engine import CallHook, Engine, Unreturned
 from chronicle_py.stored.entries import Entry
@@ -45,6 +45,8 @@ class Delivery:
         if identity is None:
             self.fingerprint = _digest(route.name.encode() + route.codec.canonical(payload))
         else:
+            if len(identity) == 36:
+                identity = id_text(identity, "The message id")
             for name in route.names:
                 self.keys.append(_digest(f"{name}\n{identity}".encode()))
 
@@ -81,9 +83,9 @@ async def seek(engine: Engine, message: Any, context: SagaContext) -> list[Deliv
 def _origin(engine: Engine, context: SagaContext) -> Entry:
     origin: Entry = {}
     if context.message_id is not None and context.message_id != "":
-        origin["message_id"] = id_text(context.message_id, "The message id")
+        origin["message_id"] = checked_text(context.message_id, "The message id")
     if context.originator:
-        origin["originator"] = id_text(context.originator, "The originator")
+        origin["originator"] = checked_text(context.originator, "The originator")
     if context.metadata:
         origin["metadata"] = storable_metadata(context.metadata)
     if engine.observer is not None and (trace := engine.observer.current_trace()):

@@ -3,35 +3,45 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from chronicle_py.provider.records import LogEntry, LogRange, Query, StateRecord, Stream, Write
 from chronicle_py.provider.store import AtomicStore
 
+_Key = tuple[str, str]
+_VERSION, _LABEL = StateRecord._fields.index("version"), StateRecord._fields.index("label")
+
 
 class MemoryRepository:
+    """Keeps plain tuples, which unlike named ones the garbage collector stops visiting."""
+
     def __init__(self) -> None:
-        self._records: dict[tuple[str, str], StateRecord] = {}
-        self._waking: set[tuple[str, str]] = set()
-        self._labelled: defaultdict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
+        self._records: dict[_Key, tuple[Any, ...]] = {}
+        self._waking: set[_Key] = set()
+        self._labelled: defaultdict[tuple[str, str], set[_Key]] = defaultdict(set)
 
     def swap(self, record: StateRecord, previous: StateRecord | None) -> bool:
-        key = record[:2]
+        saga, saga_id, _, _, label, _, wake_at = record
+        key = saga, saga_id
         stored = self._records.get(key)
-        if stored is not previous and (stored and stored.version) != (previous and previous.version):
+        if (stored and stored[_VERSION]) != (previous and previous.version):
             return False
-        self._records[key] = record
-        if stored is None or stored.label != record.label:
+        self._records[key] = record[:]
+        if stored is None or stored[_LABEL] != label:
             if stored is not None:
-                self._labelled[stored.saga, stored.label].remove(key)
-            self._labelled[record.saga, record.label].add(key)
-        if record.wake_at is None:
+                self._labelled[saga, stored[_LABEL]].remove(key)
+            self._labelled[saga, label].add(key)
+        if wake_at is None:
             self._waking.discard(key)
         else:
             self._waking.add(key)
         return True
 
-    async def read(self, keys: Sequence[tuple[str, str]]) -> list[StateRecord | None]:
-        return [self._records.get(key) for key in keys]
+    def _get(self, key: _Key) -> StateRecord:
+        return StateRecord._make(self._records[key])
+
+    async def read(self, keys: Sequence[_Key]) -> list[StateRecord | None]:
+        return [self._get(key) if key in self._records else None for key in keys]
 
     async def write(self, writes: Sequence[Write]) -> list[bool]:
         return [self.swap(write.record, write.previous) for write in writes]
@@ -43,15 +53,13 @@ class MemoryRepository:
         else:
             shelves = [(saga, label) for saga in sagas for label in set(query.labels)]
             keys = [key for shelf in shelves for key in self._labelled.get(shelf, ())]
-        places = (query.place(self._records[key]) for key in keys)
-        selected = (
-            place
-            for place in places
-            if query.earliest <= place[0] <= query.latest
-            and (query.after is None or (place < query.after if query.descending else place > query.after))
-        )
+        time = StateRecord._fields.index("wake_at" if query.labels is None else "since")
+        records, earliest, latest = self._records, query.earliest, query.latest
+        places = [(at, *key) for key in keys if earliest <= (at := records[key][time]) <= latest]
+        if (after := query.after) is not None:
+            places = [place for place in places if (place < after if query.descending else place > after)]
         first = heapq.nlargest if query.descending else heapq.nsmallest
-        return [self._records[place[1:]] for place in first(query.limit, selected)]
+        return [self._get(place[1:]) for place in first(query.limit, places)]
 
     async def names(self) -> list[str]:
         return sorted({saga for saga, _ in self._labelled})
@@ -60,22 +68,26 @@ class MemoryRepository:
         for record in records:
             key = record[:2]
             stored = self._records.get(key)
-            if stored is not None and stored.version == record.version:
+            if stored is not None and stored[_VERSION] == record.version:
                 del self._records[key]
                 self._waking.discard(key)
-                self._labelled[stored.saga, stored.label].remove(key)
+                self._labelled[record.saga, stored[_LABEL]].remove(key)
 
 
 class MemoryLog:
     def __init__(self) -> None:
-        self._streams: defaultdict[str, dict[int, tuple[bytes, str | None]]] = defaultdict(dict)
+        self._bodies: defaultdict[str, dict[int, bytes]] = defaultdict(dict)
+        self._keys: defaultdict[str, dict[int, str]] = defaultdict(dict)
         self._positions: defaultdict[str, dict[str, int]] = defaultdict(dict)
 
     def add(self, entries: Sequence[LogEntry]) -> None:
-        for stream, position, body, key in entries:
-            self._streams[stream.life].setdefault(position, (body, key))
-            if key is not None:
-                self._positions[stream.life].setdefault(key, position)
+        for (_, _, life), position, body, key in entries:
+            bodies = self._bodies[life]
+            if position not in bodies:
+                bodies[position] = body
+                if key is not None:
+                    self._keys[life][position] = key
+                    self._positions[life][key] = position
 
     async def append(self, entries: Sequence[LogEntry]) -> None:
         self.add(entries)
@@ -84,18 +96,22 @@ class MemoryLog:
         return [self._read(*each) for each in ranges]
 
     def _read(self, stream: Stream, first: int, last: int) -> list[LogEntry]:
-        stored = self._streams.get(stream.life, {})
+        bodies, keys = self._bodies.get(stream.life, {}), self._keys.get(stream.life, {})
         wanted = range(first, last + 1)
-        positions = wanted if len(wanted) <= len(stored) else sorted(stored)
-        return [LogEntry(stream, at, *stored[at]) for at in positions if at in stored and at in wanted]
+        positions = wanted if len(wanted) <= len(bodies) else sorted(bodies)
+        return [
+            LogEntry(stream, at, bodies[at], keys.get(at))
+            for at in positions
+            if at in bodies and at in wanted
+        ]
 
     async def lookup(self, keys: Sequence[tuple[Stream, str]]) -> list[int | None]:
         return [self._positions.get(stream.life, {}).get(key) for stream, key in keys]
 
     async def delete(self, streams: Sequence[Stream]) -> None:
         for stream in streams:
-            self._streams.pop(stream.life, None)
-            self._positions.pop(stream.life, None)
+            for table in self._bodies, self._keys, self._positions:
+                table.pop(stream.life, None)
 
 
 class MemoryStore(AtomicStore):

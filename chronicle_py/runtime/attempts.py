@@ -74,10 +74,11 @@ class Job:
             "status": EffectStatus.FAILED,
             "error": describe(error),
         }
-        if self.harmless_attempts == self.attempts:
-            entry["proof"] = "no_effect"
-        elif turn.rejection is not None and self.harmless_attempts == self.attempts - 1:
-            entry["proof"] = "declined"
+        if result is None and not turn.follows_doubt:
+            if isinstance(error, self.handler.mark.no_effect):
+                entry["proof"] = "no_effect"
+            elif turn.declined:
+                entry["proof"] = "declined"
         if turn.rejection is not None and self.route.is_step:
             entry["rejects"] = True
         turn.session.remember("handler", self.sequence, error)
@@ -117,6 +118,8 @@ async def attempt(session: Session, job: Job, data: bytes | Draft) -> Turn:
         turn = Turn(
             session, "step" if route.is_step else "message", Draft(session.definition.data, data), job.origin
         )
+        if job.harmless_attempts < job.attempts - 1:
+            turn.follows_doubt = True
         if session.definition.has_steps and not route.is_step:
             await _prepare_for_steps(turn, job)
         try:

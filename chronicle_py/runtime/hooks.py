@@ -9,7 +9,7 @@ from chronicle_py.runtime.session import Session
 from chronicle_py.runtime.turn import Draft, Turn
 from chronicle_py.stored.entries import Entry, effect_key, origin_of
 from chronicle_py.stored.envelope import context_of
-from chronicle_py.stored.record import Hook, Record, Setback
+from chronicle_py.stored.record import CUT_SHORT, Hook, Record, Setback
 from chronicle_py.views import EffectStatus
 
 logger = logging.getLogger("chronicle_py")
@@ -27,7 +27,12 @@ def replace_hook(record: Record, position: int, hook: Hook | None) -> None:
 
 async def run_due_hooks(session: Session) -> None:
     for hook in session.record.hooks:
-        if hook.due is not None and hook.due <= session.engine.now():
+        now = session.engine.now()
+        if hook.in_flight:
+            hook = hook._replace(setback=Setback.after(hook.setback, CUT_SHORT, now, 0), in_flight=False)
+            replace_hook(session.record, hook.position, hook)
+            session.dirty = True
+        if hook.due is not None and hook.due <= now:
             await _run(session, hook._replace(attempts=hook.attempts + 1))
 
 
@@ -39,7 +44,7 @@ async def _run(session: Session, hook: Hook) -> None:
         replace_hook(record, hook.position, None)
         return
     origin, _ = await journal.entry(hook.position)
-    replace_hook(record, hook.position, hook)
+    replace_hook(record, hook.position, hook._replace(in_flight=True))
     await session.save()
     key, error = effect_key(record.life, hook.position), saga_error(record, session.errors)
     turn = Turn(session, "hook", Draft(session.definition.data, journal.data), origin)

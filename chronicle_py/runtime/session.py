@@ -121,8 +121,10 @@ class Session(Lease):
             self._break_off()
             raise
         finally:
-            with suppress(ValueError):  # A coroutine that is garbage collected ends in another context.
+            try:  # noqa: SIM105
                 _current.reset(token)
+            except ValueError:  # A coroutine that is garbage collected ends in another context.
+                pass
         record = journal.record
         if self.known and self.wrote and (record.state is SagaState.PENDING or record.outbox or record.inbox):
             journal.history = None

@@ -154,7 +154,7 @@ def _raise_if_over(turn: Turn) -> None:
     if (error := turn.fault or turn.interruption) is not None:
         raise error
     if turn.rejection is not None:
-        turn.reject(turn.rejection)
+        turn.raise_rejection()
 
 
 def _replay(turn: Turn, member: _Member) -> bool:
@@ -197,11 +197,11 @@ async def _finish(turn: Turn, member: _Member, job: Job) -> None:
         turn.interruption = turn.interruption or own.interruption
         return
     error, result = own.rejection or own.error, None
-    if error is None:
+    if own.has_result:
         try:
             result, member.result = job.store_result(own.value)
         except UnstorableValue as unstorable:
-            error = unstorable
+            error = error or unstorable
         if error is None and own.draft.changed():
             error = SagaUsageError(
                 f"{job.handler.name} changed `data`, which a step can't do, as it doesn't run again on a "

@@ -84,6 +84,10 @@ class Turn:
     interruption: Exception | None = None
     fault: Exception | None = None
     """These three stand even if the method swallows the exception."""
+    declined = False
+    """The method itself called `reject()`."""
+    follows_doubt = False
+    """An earlier attempt may have taken effect."""
     over = False
 
     outgoing: tuple[Outgoing, ...] | list[Outgoing] = ()
@@ -123,12 +127,20 @@ class Turn:
 
     def reject(self, reason: str | Exception) -> NoReturn:
         self.allow("reject", "message", "step")
-        error = reason if isinstance(reason, Exception) else SagaRejected(reason)
         if self.rejection is None:
-            self.rejection = error
-        if isinstance(error, SagaRejected):
-            raise error
-        raise SagaRejected(str(error)) from error
+            self.rejection = reason if isinstance(reason, Exception) else SagaRejected(reason)
+            self.declined = True
+        self.raise_rejection()
+
+    def raise_rejection(self) -> NoReturn:
+        if isinstance(self.rejection, SagaRejected):
+            raise self.rejection
+        raise SagaRejected(str(self.rejection)) from self.rejection
+
+    @property
+    def has_result(self) -> bool:
+        """True too if it swallowed its own `reject()` and went on to return something, which its undo needs."""
+        return self.error is None and (self.rejection is None or self.value is not None)
 
     def publish(self, message: object, metadata: Mapping[str, Any] | None) -> None:
         self.allow("publish", "message", "undo", "hook")

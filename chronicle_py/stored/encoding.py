@@ -22,7 +22,9 @@ class Decoded(NamedTuple):
 def _encoder(enum_field: str) -> Callable[[Any], bytes]:
     """Told of the field that holds an enum, since finding that out takes longer than all the rest."""
     field = core_schema.typed_dict_field(core_schema.str_schema(), required=False)
-    return SchemaSerializer(core_schema.typed_dict_schema({enum_field: field}, extra_behavior="allow")).to_json
+    return SchemaSerializer(
+        core_schema.typed_dict_schema({enum_field: field}, extra_behavior="allow")
+    ).to_json
 
 
 encode_record = _encoder("state")

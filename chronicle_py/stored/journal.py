@@ -6,7 +6,14 @@ from typing import Any
 
 from chronicle_py.errors import StoreError, UnreadableSaga
 from chronicle_py.provider.records import LogEntry, LogRange, StateRecord, Stream, Write
-from chronicle_py.stored.encoding import carry, damaged, decode_entry, decode_record, encode_entry, encode_record
+from chronicle_py.stored.encoding import (
+    carry,
+    damaged,
+    decode_entry,
+    decode_record,
+    encode_entry,
+    encode_record,
+)
 from chronicle_py.stored.entries import NO_PAYLOAD, Entry
 from chronicle_py.stored.history import History
 from chronicle_py.stored.record import Record

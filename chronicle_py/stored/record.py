@@ -22,6 +22,9 @@ UNWINDING = (SagaState.COMPENSATING, SagaState.COMPENSATION_FAILED, SagaState.RE
 _PATIENCE = 15 * 60 * 1000
 _FEWEST_FAILURES = 5
 
+CUT_SHORT = "Interrupted", "The attempt was cut short by a crash, a cancellation or a store fault"
+"""Counted as a failure, so that code which kills its process ends up with a person."""
+
 
 class Waiting(NamedTuple):
     """A parked message or a timer. They are handled in this order."""
@@ -53,6 +56,7 @@ class Hook(NamedTuple):
     name: str
     attempts: int = 0
     setback: Setback | None = None
+    in_flight: bool = False
 
     @property
     def due(self) -> int | None:
