@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from chronicle_py.errors import ChronicleError, StoreError
 
 # Greedy, so that it also covers a password whose @, / or ? was not escaped.
-_USER_PASSWORD = re.compile(r"://[^:]*:(.*)@", re.DOTALL)
-_OPTION_PASSWORD = re.compile(r"[?&;]\w*password=([^&]*)", re.IGNORECASE)
+_USER_PASSWORD = re.compile(r"(?:(?<=://)|^)[^:]*:(?!//)(.*)@", re.DOTALL)
+_OPTION_PASSWORD = re.compile(r"password=([^&]*)", re.IGNORECASE)
 
 
 class MissingDriver(ChronicleError, ImportError):
@@ -41,7 +41,9 @@ def check_format(found: int, supported: int, store: str) -> None:
 def hide_passwords(text: str, url: str) -> str:
     """The text without the URL's passwords, or the pieces that a driver might split them into."""
     passwords = {*_USER_PASSWORD.findall(url), *_OPTION_PASSWORD.findall(url)}
-    secrets = passwords | {piece for password in passwords for piece in re.split(r"[@/?#:,&=\[\]]", password)}
+    secrets = passwords | {
+        piece for password in passwords for piece in re.split(r"[\s@/?#:,&=\[\]]", password)
+    }
     secrets |= {unquote(secret) for secret in secrets}
     secrets |= {repr(secret)[1:-1] for secret in secrets}
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
@@ -58,7 +60,7 @@ class DriverErrors:
     def __init__(self, kind: str, target: object = None) -> None:
         """`kind` is such as "Redis"; `target` is the URL, or the user's client."""
         self._url = target if isinstance(target, str) else ""
-        address = _USER_PASSWORD.sub("://", self._url).partition("?")[0]
+        address = _USER_PASSWORD.sub("", _OPTION_PASSWORD.sub("", self._url)).partition("?")[0]
         self.store = f"The {kind} store at {address}" if address else f"The {kind} store"
         """How a message names the store, at the start of a sentence."""
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+from typing import Any
 
 import asyncpg
 
 POOL_SIZE = 8
+_PRIMARY: Any = "primary"  # The stubs ask for a private enum.
 
 
 class OwnPool:
@@ -25,7 +27,8 @@ class OwnPool:
         while self._idle:
             if not (connection := self._idle.pop()).is_closed():
                 return connection
-        return await asyncpg.connect(self._url)
+        # A standby would give stale reads, and refuse writes for as long as its connection lasted.
+        return await asyncpg.connect(self._url, target_session_attrs=_PRIMARY)
 
     async def release(self, connection: asyncpg.Connection[asyncpg.Record]) -> None:
         if self._closed or connection.is_closed() or connection.is_in_transaction():

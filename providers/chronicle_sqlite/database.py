@@ -142,7 +142,7 @@ class Database(SharedConnection):
         return StoreError(f"{self._errors.store} {cause}.")
 
     def _check_path(self, path: Path, create: bool) -> None:
-        """SQLite says only "unable to open database file" for each of these."""
+        """Name the faults for which SQLite says only "unable to open database file"."""
         if not path.parent.is_dir():
             raise self._refusal(f"can't be opened: the folder {path.parent} does not exist")
         if path.is_dir():
@@ -153,6 +153,8 @@ class Database(SharedConnection):
             raise self._refusal(f"can't be opened: the folder {path.parent} is read-only")
         if path.exists() and not os.access(path, os.R_OK | os.W_OK):
             raise self._refusal("can't be opened: the file is read-only or unreadable for this user")
+        if path.exists() and path.stat().st_size == 1:  # SQLite would take it for empty, and overwrite it.
+            raise apsw.NotADBError
 
     def _set_up(self, connection: apsw.Connection, create: bool) -> None:
         exists = self._has_tables(connection)

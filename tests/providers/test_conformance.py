@@ -2,12 +2,13 @@
 
 import asyncio
 from collections import defaultdict
+from itertools import compress
 
 import pytest
 
-from chronicle_py.provider import SagaStore
+from chronicle_py.provider import SagaStore, Write
 from chronicle_py.provider.memory import MemoryLog, MemoryRepository, MemoryStore
-from chronicle_py.testing.conformance import StoreConformance
+from chronicle_py.testing import StoreConformance
 
 
 class TestBuiltInStores(StoreConformance):
@@ -15,18 +16,18 @@ class TestBuiltInStores(StoreConformance):
 
 
 class NoCompareAndSet(MemoryRepository):
-    def swap(self, record, previous):
-        return super().swap(record, self._records.get(record[:2]))
-
-
-class ComparesAndLaterSets(MemoryRepository):
     async def write(self, writes):
         stored = await self.read([write.record[:2] for write in writes])
+        return await super().write([Write(new.record, old) for new, old in zip(writes, stored, strict=True)])
+
+
+class ComparesAndLaterSets(NoCompareAndSet):
+    async def write(self, writes):
+        stored = await self.read([write.record[:2] for write in writes])
+        matches = [write.previous == old for write, old in zip(writes, stored, strict=True)]
         await asyncio.sleep(0)
-        return [
-            seen == previous and self.swap(record, self._records.get(record[:2]))
-            for (record, previous, _), seen in zip(writes, stored, strict=True)
-        ]
+        await super().write(list(compress(writes, matches)))
+        return matches
 
 
 class IgnoresCase(MemoryRepository):

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from contextlib import suppress
+from uuid import uuid4
 
 from tests.servers.server import Server, find_program
 
@@ -20,6 +21,13 @@ class PostgresServer(Server):
     @property
     def url(self):
         return f"postgresql://chronicle@127.0.0.1:{self.port}/postgres"
+
+    def new_database(self):
+        """The URL of a database with nothing in it."""
+        name = uuid4().hex
+        address = ["--host=127.0.0.1", f"--port={self.port}", "--username=chronicle"]
+        subprocess.run([find_program("createdb", HOW_TO_GET_IT), *address, name], check=True)
+        return self.url.removesuffix("postgres") + name
 
     def prepare(self):
         options = ["--username=chronicle", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]

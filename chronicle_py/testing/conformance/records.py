@@ -19,9 +19,8 @@ from chronicle_py.testing.conformance.samples import (
 class RecordTests:
     async def test_records_come_back_as_written_in_the_order_asked(self, store: SagaStore) -> None:
         records = [
-            a_record(str(time), body=body, since=time, wake_at=wake_at)
-            for time, body in zip(EXTREME_TIMES, (b"", b"\0", EVERY_BYTE) * 2, strict=True)
-            for wake_at in [None if time == 1 else time]
+            a_record(str(time), body=body, since=time, wake_at=time if body else None)
+            for time, body in zip(EXTREME_TIMES, (b"\0", b"", EVERY_BYTE) * 2, strict=True)
         ]
         await create(store, *records)
         asked = [*reversed(records), a_record("absent"), records[0]]

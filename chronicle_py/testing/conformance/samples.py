@@ -16,6 +16,7 @@ AWKWARD_TEXTS = [
 """Texts that a database or a key format might merge, cut short, interpret or sort in its own way."""
 
 EVERY_BYTE = bytes(range(256))
+EXTREME_TIMES = (0, 1, 2**31, 2**32 + 1, END_OF_TIME - 1, END_OF_TIME)
 
 
 def a_record(
@@ -65,6 +66,3 @@ async def read_ranges(store: SagaStore, ranges: Sequence[LogRange]) -> list[list
 async def history(store: SagaStore, stream: Stream) -> list[LogEntry]:
     [entries] = await read_ranges(store, [LogRange(stream, 1, 10_000)])
     return entries
-
-
-EXTREME_TIMES = (0, 1, 2**31, 2**32 + 1, END_OF_TIME - 1, END_OF_TIME)
