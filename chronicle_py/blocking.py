@@ -1,0 +1,176 @@
+"""The coordinator for code that isn't async."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Coroutine, Mapping
+from concurrent.futures import CancelledError, Future
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from chronicle_py.coordinator import SagaCoordinator
+from chronicle_py.errors import SagaUsageError
+from chronicle_py.saga import Saga
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Work = Callable[[], Coroutine[Any, Any, T]]
+
+
+class _LoopThread:
+    """An event loop on a thread of its own."""
+
+    def __init__(self) -> None:
+        self._pid = os.getpid()
+        self._submitting = threading.Lock()
+        self._closed = False
+        self._loop = asyncio.new_event_loop()
+        self._closing = asyncio.Event()
+        self._thread = threading.Thread(target=self._run, name="chronicle", daemon=True)
+        self._thread.start()
+
+    @property
+    def inherited(self) -> bool:
+        return self._pid != os.getpid()
+
+    def call(self, work: Work[T]) -> T:
+        self.require_usable()
+        with self._submitting:
+            if self._closed:
+                raise _not_running()
+            future: Future[T] = asyncio.run_coroutine_threadsafe(work(), self._loop)
+        try:
+            return future.result()
+        except CancelledError:
+            raise SagaUsageError("The coordinator stopped during this call. Make the call again.") from None
+        finally:
+            future.cancel()  # For a wait that a signal cut short, as Ctrl-C and Celery's time limits do.
+
+    def require_usable(self) -> None:
+        if self.inherited:
+            raise SagaUsageError(
+                "This BlockingCoordinator was started before a fork, and its thread and connections stayed "
+                "in the parent. Create one in each process, after the fork."
+            )
+        if threading.current_thread() is self._thread:
+            raise SagaUsageError(
+                "An async handler or hook can't call its BlockingCoordinator, which would wait for itself. "
+                "Use `self.publish`, or make it a plain `def`."
+            )
+
+    def close(self) -> None:
+        with self._submitting:
+            self._closed = True
+            self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
+
+    def _run(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._closing.wait())
+
+
+def _not_running() -> SagaUsageError:
+    return SagaUsageError("The coordinator is not running. Use `with`, or call `start()` first.")
+
+
+def _same_arguments(
+    model: Callable[Concatenate[Any, P], None],
+) -> Callable[[Callable[..., None]], Callable[Concatenate[Any, P], None]]:
+    return wraps(model)
+
+
+def _blocking(
+    method: Callable[Concatenate[SagaCoordinator, P], Coroutine[Any, Any, T]],
+    through: Callable[[BlockingCoordinator, Work[T]], T],
+) -> Callable[Concatenate[BlockingCoordinator, P], T]:
+    """The method with its own signature, less the `await`."""
+
+    @wraps(method)
+    def call(self: BlockingCoordinator, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return through(self, partial(method, self._coordinator, *args, **kwargs))
+
+    return call
+
+
+class BlockingCoordinator:
+    """A `SagaCoordinator` on a background thread, with the same arguments and methods, for any thread."""
+
+    @_same_arguments(SagaCoordinator.__init__)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._coordinator: SagaCoordinator = SagaCoordinator(*args, **kwargs)
+        self._switching = threading.Lock()
+        self._loop: _LoopThread | None = None
+
+    def _call(self, work: Work[T]) -> T:
+        if (loop := self._loop) is None:
+            raise _not_running()
+        return loop.call(work)
+
+    def _start(self, start: Work[None]) -> None:
+        if (running := self._loop) is not None:
+            running.require_usable()
+        with self._switching:
+            if self._loop is not None:
+                raise SagaUsageError("The coordinator is already started")
+            loop = _LoopThread()
+            try:
+                loop.call(start)
+            except BaseException:
+                loop.close()
+                raise
+            self._loop = loop
+
+    def _stop(self, stop: Work[None]) -> None:
+        # A forked child that runs its parent's exit handlers has nothing of its own to stop.
+        if (loop := self._loop) is None or loop.inherited:
+            return
+        loop.require_usable()
+        with self._switching:
+            if self._loop is not loop:
+                return
+            try:
+                loop.call(stop)
+            except (SagaUsageError, TypeError):
+                raise  # The arguments were refused, so it is still running.
+            except BaseException:
+                self._close(loop)
+                raise
+            self._close(loop)
+
+    def _close(self, loop: _LoopThread) -> None:
+        self._loop = None
+        loop.close()
+
+    start = _blocking(SagaCoordinator.start, _start)
+    stop = _blocking(SagaCoordinator.stop, _stop)
+    process = _blocking(SagaCoordinator.process, _call)
+    run_due = _blocking(SagaCoordinator.run_due, _call)
+    inspect = _blocking(SagaCoordinator.inspect, _call)
+    wait = _blocking(SagaCoordinator.wait, _call)
+    saga_names = _blocking(SagaCoordinator.saga_names, _call)
+    find = _blocking(SagaCoordinator.find, _call)
+    stats = _blocking(SagaCoordinator.stats, _call)
+    reject = _blocking(SagaCoordinator.reject, _call)
+    retry = _blocking(SagaCoordinator.retry, _call)
+    resolve = _blocking(SagaCoordinator.resolve, _call)
+    accept = _blocking(SagaCoordinator.accept, _call)
+    assign = _blocking(SagaCoordinator.assign, _call)
+    purge = _blocking(SagaCoordinator.purge, _call)
+
+    @property
+    def sagas(self) -> Mapping[str, type[Saga[Any]]]:
+        return self._coordinator.sagas
+
+    @property
+    def message_types(self) -> Mapping[str, type]:
+        return self._coordinator.message_types
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
