@@ -141,14 +141,18 @@ class SagaCoordinator:
         needs_attention: bool | None = None,
         older_than: Duration | None = None,
         newer_than: Duration | None = None,
+        has_work: bool = False,
         newest_first: bool = False,
         limit: int = 100,
         cursor: str | None = None,
     ) -> Page:
-        """A page of sagas, oldest first. A saga's age is its time in its present state."""
+        """A page of sagas, oldest first. A saga's age is its time in its present state.
+
+        `has_work` keeps those that the worker has something to do for, in order of `wake_at`.
+        """
         name, labels = None if saga is None else name_of(saga), finding.labels_for(state, needs_attention)
         return await finding.find(
-            self._engine(), name, labels, older_than, newer_than, newest_first, limit, cursor
+            self._engine(), name, labels, older_than, newer_than, has_work, newest_first, limit, cursor
         )
 
     async def stats(self, saga: SagaRef | None = None, *, window: Duration = timedelta(days=1)) -> Stats:

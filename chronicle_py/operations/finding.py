@@ -1,7 +1,7 @@
 """`find`: sagas by name, state, age and need of attention."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from chronicle_py.clock import Duration, to_millis, to_seconds
 from chronicle_py.errors import SagaUsageError
 from chronicle_py.operations.reading import summary_of
-from chronicle_py.provider.records import END_OF_TIME, Query
+from chronicle_py.provider.records import END_OF_TIME, Query, StateRecord
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.stored.record import ATTENTION, RETRYING, UNSTARTED
 from chronicle_py.views import Page, SagaState
@@ -45,6 +45,7 @@ async def find(
     labels: list[str],
     older_than: Duration | None,
     newer_than: Duration | None,
+    has_work: bool,
     newest_first: bool,
     limit: int,
     cursor: str | None,
@@ -62,10 +63,25 @@ async def find(
         descending=newest_first,
         limit=limit + 1,
     )
-    found = await engine.storage.find(query) if labels and query.earliest <= query.latest else []
+    found: Sequence[StateRecord] = []
+    if has_work:
+        found, query = await _with_work(engine, query), query._replace(labels=None)
+    elif labels and query.earliest <= query.latest:
+        found = await engine.storage.find(query)
     more = len(found) > limit
     next_cursor = base64.urlsafe_b64encode(to_json(query.place(found[limit - 1]))).decode() if more else None
     return Page(map(summary_of, found[:limit]), next_cursor)
+
+
+async def _with_work(engine: Engine, wanted: Query) -> list[StateRecord]:
+    """From the worker's index, so the other filters are applied here."""
+    found: list[StateRecord] = []
+    async for page in engine.storage.pages(wanted._replace(labels=None, earliest=0, latest=END_OF_TIME)):
+        labelled = (each for each in page if each.label in (wanted.labels or ()))
+        found += (each for each in labelled if wanted.earliest <= each.since <= wanted.latest)
+        if len(found) >= wanted.limit:
+            break
+    return found
 
 
 def _read_cursor(cursor: str) -> tuple[int, str, str]:

@@ -139,7 +139,7 @@ class Turn:
 
     @property
     def has_result(self) -> bool:
-        """True too if it swallowed its own `reject()` and went on to return something, which its undo needs."""
+        """True too if it swallowed its `reject()` and went on to return something, which its undo needs."""
         return self.error is None and (self.rejection is None or self.value is not None)
 
     def publish(self, message: object, metadata: Mapping[str, Any] | None) -> None:
