@@ -1,0 +1,185 @@
+"""One handler at a time for a saga."""
+
+import asyncio
+import threading
+
+import pytest
+
+from chronicle_py import ChronicleError, SagaBusy, SagaContext, handles
+from tests.engine.orders import Cancelled, HookedSaga, Noted, OrderSaga, Paid, Placed, Shipped
+from tests.support import eventually
+
+
+class ThreadedSaga(OrderSaga):
+    name = "OrderSaga"
+
+    @handles
+    def charge(self, message: Paid, context: SagaContext) -> None:
+        self.world.in_thread.set()
+        assert self.world.leave_thread.wait(60)
+
+
+@pytest.fixture
+def threaded(world):
+    world.in_thread, world.leave_thread = threading.Event(), threading.Event()
+    yield ThreadedSaga
+    world.leave_thread.set()
+
+
+async def outlast_leases(shop, clock, lease):
+    """Move on by three leases, slowly enough for a live holder to renew its own."""
+
+    async def is_renewed():
+        return (await shop.view()).wake_at.timestamp() > clock.now() + lease * 0.9
+
+    for _ in range(5):
+        clock.advance(lease * 0.6)
+        await eventually(is_renewed, "the lease's renewal")
+
+
+async def test_messages_for_one_saga_are_handled_one_at_a_time_in_order_of_arrival(shop, world):
+    await asyncio.gather(shop.send(Placed()), *(shop.send(Noted(note=n)) for n in range(20)))
+
+    assert world.notes() == list(range(20))
+    assert [len(call.done_before) for call in world.calls] == list(range(21))
+
+
+async def test_a_busy_saga_does_not_hold_up_another(shop, world):
+    gate = world.gate("reserve")
+    held = await gate.hold(shop.send(Placed()))
+
+    assert (await shop.send(Placed(order_id="o-2"))).outcome == "handled"
+    gate.opened.set()
+    await held
+
+
+async def test_a_caller_that_waits_too_long_gets_saga_busy_and_leaves_no_trace(start, world):
+    holder, other = await start(lock_timeout=0.02), await start(lock_timeout=0.02)
+    gate = world.gate("reserve")
+    held = await gate.hold(holder.send(Placed()))
+
+    for shop in holder, other:
+        with pytest.raises(SagaBusy, match="lock_timeout"):
+            await shop.send(Paid(), "m-2")
+    gate.opened.set()
+    await held
+
+    assert world.names() == ["reserve"]
+    assert (await holder.send(Paid(), "m-2")).outcome == "handled"
+
+
+async def test_a_caller_cancelled_in_the_queue_does_not_block_those_behind_it(shop, world):
+    gate = world.gate("reserve")
+    held = await gate.hold(shop.send(Placed()))
+    queued = [asyncio.create_task(shop.send(Noted(note=n))) for n in range(3)]
+    await asyncio.sleep(0)
+
+    queued[1].cancel()
+    gate.opened.set()
+    await asyncio.wait([held, *queued])
+
+    assert world.notes() == [0, 2]
+
+
+async def test_a_live_handler_keeps_the_lock_for_many_leases(start, world, clock):
+    holder, other = await start(lease=0.06), await start(lock_timeout=0)
+    gate = world.gate("reserve")
+    held = await gate.hold(holder.send(Placed()))
+
+    await outlast_leases(other, clock, 0.06)
+    await other.run_due()
+    with pytest.raises(SagaBusy):
+        await other.send(Paid())
+    gate.opened.set()
+
+    assert (await held).outcome == "handled"
+    assert world.names() == ["reserve"]
+
+
+async def test_a_thread_keeps_the_lock_after_its_caller_is_cancelled(start, world, clock, threaded):
+    holder, other = await start(threaded, lease=0.06, lock_timeout=0), await start(threaded, lock_timeout=0)
+    await holder.send(Placed())
+    sending = asyncio.create_task(holder.send(Paid()))
+    await eventually(world.in_thread.is_set)
+
+    sending.cancel()
+    await asyncio.wait([sending])
+    await outlast_leases(other, clock, 0.06)
+
+    for shop in holder, other:
+        with pytest.raises(SagaBusy):
+            await shop.reject(threaded, "o-1", "too slow")
+    world.leave_thread.set()
+    assert (await (await start(threaded)).reject(threaded, "o-1", "too slow")).state == "rejected"
+    assert world.names() == ["reserve", "refund", "release"]
+
+
+async def test_a_thread_keeps_the_lock_while_its_coordinator_stops(start, world, clock, threaded):
+    holder, other = await start(threaded, lease=0.06), await start(threaded, lock_timeout=0)
+    await holder.send(Placed())
+    sending = asyncio.create_task(holder.send(Paid()))
+    await eventually(world.in_thread.is_set)
+
+    stopping = asyncio.create_task(holder.stop(grace=0))
+    await asyncio.wait([stopping], timeout=0.1)
+    assert not stopping.done(), "the store was closed under a thread that still needs its lease"
+    await outlast_leases(other, clock, 0.06)
+    with pytest.raises(SagaBusy):
+        await other.send(Cancelled())
+
+    world.leave_thread.set()
+    await asyncio.gather(stopping, sending, return_exceptions=True)
+
+
+async def test_nothing_is_undone_while_a_timed_out_thread_still_runs(start, world, threaded):
+    class Impatient(OrderSaga):
+        @handles(timeout=0.01)
+        def charge(self, message: Paid, context: SagaContext) -> None:
+            threaded.charge(self, message, context)
+
+    shop = await start(Impatient)
+    await shop.send(Placed())
+    sending = asyncio.create_task(shop.send(Paid()))
+    await eventually(world.in_thread.is_set)
+
+    await asyncio.wait([sending], timeout=0.05)
+    assert world.names() == ["reserve"]
+    world.leave_thread.set()
+
+    assert isinstance((await sending).error, TimeoutError)
+    assert world.names() == ["reserve", "refund", "release"]
+
+
+@pytest.mark.parametrize("place", ["cancel", "on_rejected", "release", "on_compensated"])
+async def test_process_from_inside_the_same_saga_raises_at_once(start, world, place):
+    shop, second, errors = await start(HookedSaga), await start(HookedSaga), []
+
+    async def reenter(saga):
+        calls = shop.send(Noted()), second.send(Noted()), asyncio.create_task(shop.send(Noted()))
+        errors.extend(await asyncio.gather(*calls, return_exceptions=True))
+
+    world.script(place, reenter)
+    result = await shop.send_all(Placed(), Cancelled())
+
+    assert [isinstance(error, ChronicleError) and "inside" in str(error) for error in errors] == [True] * 3
+    assert (result.state, world.notes()) == ("rejected", [])
+
+
+async def test_process_from_inside_the_callers_hook_raises_at_once(shop):
+    async def reenter(message, context):
+        await shop.send(Noted())
+
+    await shop.send(Placed())
+
+    with pytest.raises(ChronicleError, match="inside"):
+        await shop.send(Shipped(), on_completed=reenter)
+
+
+async def test_a_handler_may_call_another_saga_but_not_come_back_to_its_own_through_it(shop, world):
+    world.script("ship", lambda saga: shop.send(Placed(order_id="o-2")))
+    world.script("reserve", None, lambda saga: shop.send(Paid()))
+
+    result = await shop.send_all(Placed(), Shipped())
+
+    assert result.state == "completed"
+    assert "inside" in str((await shop.view("o-2")).error)
