@@ -1,0 +1,108 @@
+"""The terminal. Whatever is stored goes through `plain`, and so is never markup or a control code."""
+
+import json
+import logging
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+from chronicle_py.dashboard.display.text import error_text, jsonable, visible
+from chronicle_py.dashboard.display.timeline import Tone, words
+
+STYLES: dict[Tone, str] = {
+    "good": "green",
+    "bad": "red",
+    "busy": "yellow",
+    "undone": "cyan",
+    "person": "magenta",
+    "plain": "",
+}
+
+Cell = str | Text
+
+# In a pipe, a row stays on one line however long it is.
+out = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 100_000)
+_err = Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+
+def plain(text: Cell, style: str = "") -> Text:
+    return text if isinstance(text, Text) else Text(visible(text), style)
+
+
+def coloured(status: str) -> Text:
+    return plain(status, STYLES[words(status)[1]])
+
+
+def say(text: Cell, style: str = "") -> None:
+    out.print(plain(text, style), soft_wrap=True)
+
+
+def heading(text: str) -> None:
+    out.print()
+    say(text, "bold")
+
+
+def remark(text: str) -> None:
+    """For the person, and not for what reads the output."""
+    _err.print(plain(text, "dim"), soft_wrap=True)
+
+
+def print_table(headings: Iterable[str], rows: Iterable[Iterable[Cell]]) -> None:
+    columns = [Column(each, overflow="fold") for each in headings]
+    show_header = any(column.header for column in columns)
+    table = Table(*columns, box=None, pad_edge=False, header_style="dim", show_header=show_header)
+    for row in rows:
+        table.add_row(*map(plain, row))
+    for line in out.render_lines(table, pad=False):
+        text = Text.assemble(*((each.text, each.style or "") for each in line))
+        text.rstrip()
+        say(text)
+
+
+def print_json(*values: object) -> None:
+    for value in values:
+        sys.stdout.write(json.dumps(jsonable(value)) + "\n")
+    sys.stdout.flush()
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the count so far."""
+    columns = TextColumn(doing), BarColumn(), TextColumn("{task.completed:,.0f}"), TimeElapsedColumn()
+    with Progress(*columns, console=_err, transient=True, disable=not _err.is_terminal) as bar:
+        task = bar.add_task(doing, total=None)
+        yield lambda count: bar.update(task, completed=count)
+
+
+def confirm(question: str) -> None:
+    # asyncio's own handler would only take effect once the question was answered.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        typer.confirm(visible(question), abort=True)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+class _InFull(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return "\n    ".join(map(visible, super().format(record).split("\n")))
+
+
+class _OneLine(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        cause = error_text(record.exc_info[1]) if record.exc_info else ""
+        return visible(": ".join(filter(None, (record.getMessage(), cause))))
+
+
+def show_logs(*, in_full: bool) -> None:
+    """Does nothing if the application has set up logging of its own."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_InFull("%(asctime)s %(levelname)s %(message)s") if in_full else _OneLine())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING if in_full else logging.ERROR)

@@ -1,0 +1,77 @@
+"""The commands that keep running: `demo`, `worker` and `dashboard`."""
+
+import asyncio
+import logging
+import shlex
+import shutil
+import signal
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chronicle_py.cli import options
+from chronicle_py.cli.acting import operator
+from chronicle_py.cli.opening import opened
+from chronicle_py.cli.output import out, remark, say
+from chronicle_py.dashboard import require_extra
+
+DEMO_STORE = "sqlite:///chronicle-demo.db"
+
+
+async def demo(store: options.Store = None) -> None:
+    """Watch sagas complete, fail, crash and recover. By default it uses ./chronicle-demo.db."""
+    from chronicle_py.demo.play import play
+
+    # Its failures are meant, and its timeline tells of them.
+    logging.getLogger("chronicle_py").addHandler(logging.NullHandler())
+    await play(DEMO_STORE if store is None else store, out, _own_command())
+
+
+async def worker(
+    app: options.App,
+    grace: Annotated[
+        timedelta, options.duration_option("How long running work may take to finish at a stop.")
+    ] = timedelta(seconds=5),
+    store: options.Store = None,
+) -> None:
+    """Run recovery, retries, timers and the outbox, until SIGTERM or SIGINT."""
+    async with opened(store, app, worker=True, grace=grace) as coordinator:
+        stop = _stop_signal()
+        remark(f"The worker is running for {', '.join(coordinator.sagas)}.")
+        await stop.wait()
+        remark("Stopping.")
+
+
+async def dashboard(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes a free one.")] = 8765,
+    by: options.By = None,
+    store: options.Store = None,
+    app: options.OptionalApp = None,
+) -> None:
+    """Serve the dashboard on this machine. Without --app it is read-only."""
+    require_extra()
+    from chronicle_py.dashboard.server import LocalServer
+
+    async with opened(store, app) as coordinator:
+        server, stop = LocalServer(coordinator, port, operator(by)), _stop_signal()
+        say(f"The dashboard is at {server.url}")
+        if app is None:
+            remark("It is read-only. To act on sagas from it, pass --app.")
+        await server.serve_until(stop)
+
+
+def _stop_signal() -> asyncio.Event:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    return stop
+
+
+def _own_command() -> str:
+    """What to type to run this command again; `make demo` doesn't put it on the PATH."""
+    if Path(sys.argv[0]).name == "__main__.py":
+        return shlex.join([sys.executable, "-m", "chronicle_py"])
+    return "chronicle" if shutil.which("chronicle") == sys.argv[0] else shlex.quote(sys.argv[0])

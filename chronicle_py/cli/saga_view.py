@@ -1,0 +1,103 @@
+"""One saga, in the terminal."""
+
+import shlex
+
+from rich.text import Text
+
+from chronicle_py import Attention, Effect, SagaView
+from chronicle_py.cli.output import STYLES, Cell, coloured, heading, plain, print_table, say
+from chronicle_py.dashboard.display.text import (
+    age,
+    amount,
+    error_text,
+    json_text,
+    shorten,
+    state_of,
+    timestamp,
+)
+from chronicle_py.dashboard.display.timeline import timeline
+
+_LONGEST_VALUE = 300
+
+
+def print_saga(view: SagaView) -> None:
+    print_state(view)
+    facts = {
+        "Started": timestamp(view.created_at),
+        "In this state": age(view.since),
+        "Value": amount(view.value),
+        "Error": error_text(view.error),
+        "Data": _value(view.data),
+    }
+    print_table(("", ""), [(plain(name, "dim"), fact) for name, fact in facts.items() if fact])
+    heading("Effects")
+    print_table(("#", "MESSAGE", "STATUS", "UNDO", "DETAIL"), map(_effect_row, view.effects))
+    heading("Timeline (UTC)")
+    print_table(
+        [""] * 5,
+        [
+            (
+                plain(f"{each.at:%Y-%m-%d %H:%M:%S.%f}"[:-3], "dim"),
+                *(str(each.sequence or ""), each.subject, plain(each.what, STYLES[each.tone]), each.detail),
+            )
+            for each in timeline(view)
+        ],
+    )
+    waiting = [(each, f"timer, due {timestamp(each.due_at)}") for each in view.timers]
+    unsent = [(each, f"unsent for {age(each.published_at)}") for each in view.unsent]
+    if waiting or unsent:
+        heading("Timers and unsent messages")
+        print_table(
+            [""] * 4,
+            [
+                (str(each.sequence), each.name, when, _value(each.message))
+                for each, when in (*waiting, *unsent)
+            ],
+        )
+    print_attention(view)
+
+
+def print_state(view: SagaView) -> None:
+    owner = f", owned by {view.owner}" if view.owner else ""
+    name = plain(f"{view.saga} {view.saga_id}", "bold")
+    say(Text.assemble(name, " is ", coloured(state_of(view)), plain(owner)))
+
+
+def print_attention(view: SagaView) -> None:
+    for case in view.attention:
+        subject = f" (#{case.sequence} {case.name})" if case.sequence else ""
+        heading(f"Needs attention: {case.reason}{subject}")
+        if case.error:
+            say(f"  {error_text(case.error)}", "red")
+        say(f"  {case.advice}")
+        for action in case.actions:
+            say(f"    {_command(view, case, action)}", "cyan")
+
+
+def _command(view: SagaView, case: Attention, action: str) -> str:
+    last = {"retry": [], "reject": ["REASON"]}.get(action, [str(case.sequence)])
+    end_of_options = ["--"] if view.saga_id.startswith("-") else []
+    words = [action, "--app", "MODULE:NAME", *end_of_options, view.saga, view.saga_id, *last]
+    return shlex.join(["chronicle", *words])
+
+
+def _effect_row(effect: Effect) -> list[Cell]:
+    details = {
+        "message": _value(effect.message),
+        "result": _value(effect.result),
+        "key": effect.effect_key,
+        "attempts": str(effect.attempts) if effect.attempts > 1 else "",
+        "undo key": effect.compensation_key,
+        "undo attempts": str(effect.compensation_attempts) if effect.compensation_attempts > 1 else "",
+        "answer due" if effect.awaiting_confirmation else "next try": effect.due_at
+        and timestamp(effect.due_at),
+        "evidence": _value(effect.evidence),
+    }
+    lines = [Text.assemble((f"{name} ", "dim"), plain(text)) for name, text in details.items() if text]
+    status = Text.assemble(coloured(effect.status), (", in doubt" if effect.in_doubt else "", "red"))
+    name = f"  {effect.name}" if effect.parent else effect.name
+    return [str(effect.sequence), name, status, coloured(effect.compensation or ""), Text("\n").join(lines)]
+
+
+def _value(value: object) -> str:
+    return "" if value is None else shorten(json_text(value), _LONGEST_VALUE)
