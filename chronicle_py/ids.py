@@ -11,8 +11,10 @@ _UUID_FORM = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 
 def id_text(given: object, what: str) -> str:
-    """One spelling for each id, however it was given."""
-    text = checked_text(given, what)
+    return one_spelling(checked_text(given, what))
+
+
+def one_spelling(text: str) -> str:
     return text.lower() if len(text) == 36 and _UUID_FORM.fullmatch(text) else text
 
 

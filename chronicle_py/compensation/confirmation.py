@@ -10,7 +10,7 @@ from chronicle_py.ids import id_text
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.entries import Entry
 from chronicle_py.stored.history import History, Logged
-from chronicle_py.stored.record import UNWINDING
+from chronicle_py.stored.record import AT_ONCE, UNWINDING
 from chronicle_py.views import AttentionReason, CompensationStatus, EffectStatus, Outcome
 
 logger = logging.getLogger("chronicle_py")
@@ -24,7 +24,7 @@ async def answer(session: Session, route: Route, message: Any, position: int) ->
         for undo in route.answers:
             if effect := _waiting_for(session, history, undo, message):
                 journal.log(_verdict(effect, undo, route), session.engine.now())
-                record.undo_due = session.engine.now()
+                record.undo_due = AT_ONCE
                 matched = True
     if not matched:
         logger.warning("%s %r: a %s matches no undo that awaits one", *session.key, route.name)

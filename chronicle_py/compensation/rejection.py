@@ -8,7 +8,7 @@ from chronicle_py.errors import describe
 from chronicle_py.runtime.hooks import owe_hook
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.entries import Entry
-from chronicle_py.stored.record import UNWINDING
+from chronicle_py.stored.record import AT_ONCE, UNWINDING
 from chronicle_py.views import EffectStatus, Outcome, SagaState
 
 logger = logging.getLogger("chronicle_py")
@@ -20,7 +20,8 @@ def reject(session: Session, error: Exception, failed: int, origin: Entry, now: 
     record.enter(SagaState.COMPENSATING, now)
     record.error = describe(error)
     record.failed = failed
-    record.rejected_at = record.undo_due = now
+    record.rejected_at = now
+    record.undo_due = AT_ONCE
     session.remember("saga", 0, error)
     session.transitions += (SagaState.REJECTED,)
     for parked in record.inbox:
@@ -40,7 +41,7 @@ def pass_over(session: Session, route: Route, position: int, now: int) -> None:
     entry: Entry = {"kind": "ended", "of": position, "status": EffectStatus.IGNORED}
     if record.state in UNWINDING and (late := late_policy(route)):
         entry["late"] = late
-        record.undo_due = now
+        record.undo_due = AT_ONCE
         if late == "undo" and record.state is SagaState.REJECTED:
             record.enter(SagaState.COMPENSATING, now)
     session.journal.log(entry, now)

@@ -12,7 +12,7 @@ from chronicle_py.definition.route import Undo
 from chronicle_py.errors import CompensationRejected, Failure, describe
 from chronicle_py.reporting import EffectReader, effect_cases, saga_error
 from chronicle_py.retry import PATIENT
-from chronicle_py.runtime.calls import attach_saga, call_back, call_method, in_lanes
+from chronicle_py.runtime.calls import call_back, call_method, in_lanes, saga_for
 from chronicle_py.runtime.hooks import owe_hook
 from chronicle_py.runtime.session import Session
 from chronicle_py.runtime.turn import Draft, Turn
@@ -114,8 +114,7 @@ async def _undo(session: Session, history: History, debt: Debt, shared: Draft | 
     context = context_of(origin, session.saga_id, keys[0], effect.undo_attempts, error, keys[1])
     turn = Turn(session, "undo", shared or Draft(session.definition.data, journal.data), origin)
     try:
-        attach_saga(turn)
-        turn.value = await call_method(turn, undo, message, context, result)
+        turn.value = await call_method(saga_for(turn), undo, message, context, result)
     except Exception as raised:
         turn.error = raised
     finally:

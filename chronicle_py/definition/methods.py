@@ -37,6 +37,8 @@ def decorated_methods(saga: type) -> Iterator[Method[Mark]]:
         function = versions[0]
         # An override keeps the mark of the method that it overrides.
         mark = next(filter(None, map(mark_of, versions)), None)
+        if mark is not None and any("_turn" in vars(base) and name in vars(base) for base in saga.__mro__):
+            raise SagaDefinitionError(f"{saga.__name__}.{name} hides Saga's own `{name}`; rename it")
         if mark is not None:
             yield _read(f"{saga.__name__}.{name}", name, function, mark)
         elif name.startswith(("handle", "compensate")) and _takes_message(function):

@@ -26,6 +26,7 @@ class Definition:
         self.transient = (*exception_types(saga.transient, f"{saga.__name__}.transient"), TransientError)
         self.publishes = as_types(saga.publishes, f"{saga.__name__}.publishes")
         methods = list(decorated_methods(saga))
+        self._scope = {name: value for method in methods for name, value in method.mark.scope.items()}
         self.handlers = cast(dict[type, Handler], _by_type(saga, methods, HandlerMark, "handlers"))
         self.undos = cast(dict[type, Undo], _by_type(saga, methods, UndoMark, "compensations"))
         self.hooks = {
@@ -35,7 +36,7 @@ class Definition:
         self.resolves_id = _overrides(saga, "resolve_id")
         self.states_value = _overrides(saga, "business_value")
         self.data_type = _data_type(saga)
-        self.data = _codec(self.data_type, f"{saga.__name__}'s data")
+        self.data = self._codec(self.data_type, f"{saga.__name__}'s data")
 
         answers = [
             each for undo in self.undos.values() for each in undo.mark.confirmed_by + undo.mark.failed_by
@@ -85,6 +86,12 @@ class Definition:
     def new_data(self) -> bytes:
         return self.data.dump(self.data_type())
 
+    def _codec(self, annotation: Any, what: str) -> Codec:
+        try:
+            return codec_for(annotation, self._scope)
+        except Exception as error:
+            raise SagaDefinitionError(f"{what} can't be stored: {str(error).splitlines()[0]}") from None
+
     def _find(self, name: str) -> type | None:
         found = [each for root in self.declared for each in family(root) if name in names_of(each)]
         if declared := [each for each in found if each in self.declared]:
@@ -103,11 +110,13 @@ class Definition:
             name=message_type.__name__,
             names=names_of(message_type),
             description=description,
-            codec=_codec(message_type, description),
+            codec=self._codec(message_type, description),
             is_step=issubclass(message_type, Step),
             handled_as=handled_as,
             handler=handler,
-            results=_codec(result_type, f"The result of {self.name}'s handler for {message_type.__name__}"),
+            results=self._codec(
+                result_type, f"The result of {self.name}'s handler for {message_type.__name__}"
+            ),
             may_return_none=not {Any, type(None)}.isdisjoint(members(result_type)),
             undo=undo,
             undo_kind=None if undo is None else "needs_result" if undo.needs_result else "any",
@@ -123,7 +132,8 @@ class Definition:
 
 
 def definition_of(saga: type[Any]) -> Definition:
-    if "__definition__" not in vars(saga):
+    # A class that a decorator has rebuilt brings along the definition of the one it replaced.
+    if "__definition__" not in vars(saga) or saga.__definition__.saga is not saga:
         saga.__definition__ = Definition(saga)
     definition: Definition = saga.__definition__
     return definition
@@ -139,13 +149,6 @@ def _by_type(saga: type, methods: list[Method[Any]], kind: type, what: str) -> d
                     f"{other.name} and {method.name}. Keep one."
                 )
     return table
-
-
-def _codec(annotation: Any, what: str) -> Codec:
-    try:
-        return codec_for(annotation)
-    except Exception as error:
-        raise SagaDefinitionError(f"{what} can't be stored: {str(error).splitlines()[0]}") from None
 
 
 def _evidence_codec(undo: Undo | None) -> Codec:

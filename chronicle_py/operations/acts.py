@@ -16,7 +16,7 @@ from chronicle_py.runtime.outbox import skip_to
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.entries import Entry
 from chronicle_py.stored.history import SETTLED, WITH_A_PERSON, History
-from chronicle_py.stored.record import UNWINDING, Outbox
+from chronicle_py.stored.record import AT_ONCE, UNWINDING, Outbox
 from chronicle_py.views import CompensationStatus, EffectStatus, SagaState, SagaView
 
 MAX_TEXT = 4000
@@ -103,10 +103,10 @@ async def retry(session: Session) -> None:
     if record.never_started:
         record.never_started, record.start_by = False, now + START_PATIENCE
     if record.setback is not None:
-        record.setback = record.setback._replace(since=now, failures=0, due=now, stuck=False)
+        record.setback = record.setback._replace(since=now, failures=0, due=AT_ONCE, stuck=False)
     record.hooks = tuple(hook._replace(setback=None) for hook in record.hooks)
     if record.outbox is not None and record.outbox.sender is None:
-        record.outbox = record.outbox._replace(due=now)
+        record.outbox = record.outbox._replace(due=AT_ONCE)
 
 
 def _reopen_undos(session: Session, history: History, now: int) -> None:
@@ -119,7 +119,7 @@ def _reopen_undos(session: Session, history: History, now: int) -> None:
         ):
             entry: Entry = {"kind": "ended", "of": effect.sequence, "status": EffectStatus.IGNORED}
             session.journal.log(entry | {"late": late} if late else entry, now)
-    session.record.undo_due = now
+    session.record.undo_due = AT_ONCE
     _restate(session, history, now)
 
 
@@ -150,7 +150,7 @@ async def _settle(session: Session, sequence: int, status: CompensationStatus) -
         return False
     if not (effect.undecided or effect.owes(session.definition.route_named(effect.name).undo_kind)):
         return False
-    session.record.undo_due = now = session.engine.now()
+    session.record.undo_due, now = AT_ONCE, session.engine.now()
     session.journal.log({"kind": "undo_decided", "of": sequence, "compensation": status}, now)
     return True
 
@@ -178,7 +178,7 @@ async def _skip_unsent(session: Session, outbox: Outbox, sequence: int) -> bool:
         return False
     if (await session.journal.entry(sequence))[0]["kind"] != "published":
         return False
-    due = session.engine.now() if outbox.sender is None else outbox.due
+    due = AT_ONCE if outbox.sender is None else outbox.due
     session.record.outbox = outbox._replace(skipped=(*outbox.skipped, sequence), due=due)
     if sequence == outbox.first:
         skip_to(session.record, sequence + 1)

@@ -12,7 +12,7 @@ from chronicle_py.pipeline.seeker import Delivery
 from chronicle_py.runtime.engine import Engine, Unreturned
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.history import Logged
-from chronicle_py.stored.record import UNWINDING
+from chronicle_py.stored.record import AT_ONCE, UNWINDING
 from chronicle_py.views import CompensationStatus, EffectStatus, SagaState
 
 logger = logging.getLogger("chronicle_py")
@@ -55,7 +55,7 @@ async def _repair(
     try:
         await session.run(action)
     except (StoreError, SagaBusy):
-        if not engine.storage.closed:
+        if not engine.stopping:
             engine.spawn(
                 _repair(engine, definition, saga_id, life, ran, min(pause * 2 or 0.5, 30)), daemon=True
             )
@@ -82,7 +82,7 @@ async def _doubt(session: Session, life: str, ran: Sequence[int]) -> None:
         )
         session.journal.log({"kind": "doubted", "of": effect.sequence}, now)
     if doubted:
-        record.undo_due = now
+        record.undo_due = AT_ONCE
         if record.state is SagaState.REJECTED:
             record.enter(SagaState.COMPENSATING, now)
         await advance(session)

@@ -12,7 +12,7 @@ from chronicle_py.runtime.attempts import Job, log_message
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.entries import Entry, effect_key, origin_of
 from chronicle_py.stored.journal import KEYS_IN_RECORD
-from chronicle_py.stored.record import CUT_SHORT, Record, Setback, Waiting
+from chronicle_py.stored.record import Record, Setback, Waiting
 from chronicle_py.views import Outcome, SagaState
 
 logger = logging.getLogger("chronicle_py")
@@ -146,7 +146,7 @@ async def _resume(session: Session, insist: bool, may_stick: bool = False) -> Jo
     record, engine = session.record, session.engine
     now = engine.now()
     if record.setback_attempt != record.attempts:
-        record.setback = Setback.after(record.setback, CUT_SHORT, now, 0)
+        record.setback = Setback.cut_short(record.setback, now)
         record.setback_attempt, session.dirty = record.attempts, True
     if (setback := record.setback) is not None:
         stuck = setback.stuck and (may_stick or not insist)

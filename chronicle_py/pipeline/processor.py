@@ -45,7 +45,7 @@ async def process(session: Session, job: Job) -> None:
 
     if not keeps_messages:
         turn.outgoing = ()
-    if session.definition.states_value:
+    if turn.saga is not None:
         _note_value(session, turn)
     turn.commit(data, now)
     record.end_running()
@@ -85,8 +85,9 @@ def _culprit(error: BaseException) -> int | None:
 
 
 def _note_value(session: Session, turn: Turn) -> None:
+    saga, turn.saga = turn.saga, None
     try:
-        stated = turn.saga.business_value()
+        stated = saga.business_value()
         value = None if stated is None else float(stated)
     except Exception:
         logger.exception("%s %r: business_value failed", *session.key)

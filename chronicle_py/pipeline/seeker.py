@@ -8,7 +8,7 @@ from chronicle_py.context import SagaContext
 from chronicle_py.definition.route import Route
 from chronicle_py.definition.table import Definition
 from chronicle_py.errors import InvalidMessage
-from chronicle_py.ids import checked_text, id_text
+from chronicle_py.ids import checked_text, id_text, one_spelling
 from chronicle_py.runtime.calls import new_saga
 from chronicle_py.runtime.engine import CallHook, Engine, Unreturned
 from chronicle_py.stored.entries import Entry
@@ -35,20 +35,19 @@ class Delivery:
         self.message = message
         """A copy of its own, so that no saga sees another's changes."""
         self.origin = origin
-        identity = origin.get("message_id")
+        identity, source = origin.get("message_id"), ""
         if route.handler is not None and (field := route.handler.mark.dedupe_by) is not None:
             value = getattr(message, field)
             if value is not None and value != "":
-                identity = id_text(value, f"{route.name}.{field}")
+                identity, source = checked_text(value, f"{route.name}.{field}"), " by field"
         self.keys: list[str] = []
         """What tells duplicates, under the type's name and then its former names."""
         if identity is None:
             self.fingerprint = _digest(route.name.encode() + route.codec.canonical(payload))
         else:
-            if len(identity) == 36:
-                identity = id_text(identity, "The message id")
+            identity = one_spelling(identity)
             for name in route.names:
-                self.keys.append(_digest(f"{name}\n{identity}".encode()))
+                self.keys.append(_digest(f"{name}{source}\n{identity}".encode()))
 
 
 async def seek(engine: Engine, message: Any, context: SagaContext) -> list[Delivery | Exception]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from chronicle_py.definition.route import Handler, Route
 from chronicle_py.errors import SagaBusy, StoreError, UnreadableSaga, describe
-from chronicle_py.runtime.calls import attach_saga, call_method
+from chronicle_py.runtime.calls import call_method, saga_for
 from chronicle_py.runtime.session import Session
 from chronicle_py.runtime.turn import Draft, Turn
 from chronicle_py.stored.entries import Entry, effect_key
@@ -123,7 +123,7 @@ async def attempt(session: Session, job: Job, data: bytes | Draft) -> Turn:
         if session.definition.has_steps and not route.is_step:
             await _prepare_for_steps(turn, job)
         try:
-            attach_saga(turn)
+            saga = saga_for(turn)
         except Exception as error:
             turn.interruption = error
             job.harmless_attempts += 1
@@ -132,11 +132,13 @@ async def attempt(session: Session, job: Job, data: bytes | Draft) -> Turn:
             job.origin, session.saga_id, effect_key(session.record.life, job.sequence), job.attempts
         )
         try:
-            turn.value = await call_method(turn, handler, message, context)
+            turn.value = await call_method(saga, handler, message, context)
         except Exception as error:
             turn.error = error
         finally:
             turn.over = True
+        if session.definition.states_value and not route.is_step:
+            turn.saga = saga
         if session.threads and not route.is_step:
             await session.threads_ended()
         if turn.fault is not None:

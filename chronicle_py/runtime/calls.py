@@ -33,7 +33,8 @@ def new_saga(engine: Engine, saga_type: type[Any]) -> Any:
     return saga
 
 
-def attach_saga(turn: Turn) -> None:
+def saga_for(turn: Turn) -> Any:
+    """The turn doesn't refer back to the saga: a cycle would keep the garbage collector busy."""
     saga = new_saga(turn.session.engine, turn.session.definition.saga)
     earlier = saga.__dict__.get("_turn")
     if earlier is not None and not earlier.over:
@@ -41,24 +42,25 @@ def attach_saga(turn: Turn) -> None:
             f"The factory returned a {type(saga).__name__} that is in use; it must build a new one each time"
         )
     saga.__dict__["_turn"] = turn
-    turn.saga = saga
+    return saga
 
 
 def call_method(
-    turn: Turn, method: Method[Mark], message: Any, context: SagaContext, result: Any = None
+    saga: Any, method: Method[Mark], message: Any, context: SagaContext, result: Any = None
 ) -> Awaitable[Any]:
-    if method.is_async and method.mark.timeout is None and turn.session.engine.observer is None:
-        call: Awaitable[Any] = method.call(turn.saga, message, context, result)
+    if method.is_async and method.mark.timeout is None and saga._turn.session.engine.observer is None:
+        call: Awaitable[Any] = method.call(saga, message, context, result)
         return call
-    return _call_with_care(turn, method, message, context, result)
+    return _call_with_care(saga, method, message, context, result)
 
 
 async def _call_with_care(
-    turn: Turn, method: Method[Mark], message: Any, context: SagaContext, result: Any
+    saga: Any, method: Method[Mark], message: Any, context: SagaContext, result: Any
 ) -> Any:
+    turn: Turn = saga._turn
     session, timeout = turn.session, method.mark.timeout
     engine = session.engine
-    call = partial(method.call, turn.saga, message, context, result)
+    call = partial(method.call, saga, message, context, result)
     async with AsyncExitStack() as stack:
         if engine.observer is not None:
             name = method.name if message is None else type(message).__name__

@@ -74,6 +74,7 @@ class Engine:
         self.tasks: set[asyncio.Task[Any]] = set()
         self.daemons: set[asyncio.Task[Any]] = set()
         self.task_ended = asyncio.Event()
+        self.stopping = False
         self.next_sweep = 0
         self.sweep_moved = asyncio.Event()
 
@@ -113,12 +114,19 @@ class Engine:
 
     async def stop(self, grace: float) -> None:
         """Let running work finish, then interrupt what remains, to be resumed by another process."""
+        sessions = self.locks.owners
         try:
-            await self._drain(grace, self.locks.owners)
-            for task in self.tasks:
+            await self._drain(grace)
+            self.stopping = True
+            for session in [*sessions.values()]:
+                session.interrupt()
+            for task in self.tasks - {session.cleanup for session in sessions.values()}:
                 task.cancel()
-            # What was cancelled now gives up its locks, so that nobody has to sit out its leases.
-            await self._drain(min(grace, 1), {})
+            # A thread can't be interrupted, so its saga stays locked until it ends.
+            while threads := {thread for session in sessions.values() for thread in session.threads or ()}:
+                await asyncio.wait(threads)
+            # Time to give up the locks, so that nobody has to sit out the leases.
+            await self._drain(1)
         finally:
             self.storage.closed = True
             try:
@@ -129,7 +137,7 @@ class Engine:
             finally:
                 await self.storage.close()
 
-    async def _drain(self, seconds: float, sessions: dict[Key, Session]) -> None:
+    async def _drain(self, seconds: float) -> None:
         deadline = self.loop.time() + seconds
-        while (self.tasks or sessions) and self.loop.time() < deadline:
+        while (self.tasks or self.locks.owners) and self.loop.time() < deadline:
             await asyncio.sleep(0.002)

@@ -4,12 +4,12 @@ import logging
 
 from chronicle_py.errors import describe
 from chronicle_py.reporting import saga_error
-from chronicle_py.runtime.calls import attach_saga, call_method
+from chronicle_py.runtime.calls import call_method, saga_for
 from chronicle_py.runtime.session import Session
 from chronicle_py.runtime.turn import Draft, Turn
 from chronicle_py.stored.entries import Entry, effect_key, origin_of
 from chronicle_py.stored.envelope import context_of
-from chronicle_py.stored.record import CUT_SHORT, Hook, Record, Setback
+from chronicle_py.stored.record import Hook, Record, Setback
 from chronicle_py.views import EffectStatus
 
 logger = logging.getLogger("chronicle_py")
@@ -29,7 +29,7 @@ async def run_due_hooks(session: Session) -> None:
     for hook in session.record.hooks:
         now = session.engine.now()
         if hook.in_flight:
-            hook = hook._replace(setback=Setback.after(hook.setback, CUT_SHORT, now, 0), in_flight=False)
+            hook = hook._replace(setback=Setback.cut_short(hook.setback, now), in_flight=False)
             replace_hook(session.record, hook.position, hook)
             session.dirty = True
         if hook.due is not None and hook.due <= now:
@@ -49,8 +49,9 @@ async def _run(session: Session, hook: Hook) -> None:
     key, error = effect_key(record.life, hook.position), saga_error(record, session.errors)
     turn = Turn(session, "hook", Draft(session.definition.data, journal.data), origin)
     try:
-        attach_saga(turn)
-        await call_method(turn, method, None, context_of(origin, session.saga_id, key, hook.attempts, error))
+        await call_method(
+            saga_for(turn), method, None, context_of(origin, session.saga_id, key, hook.attempts, error)
+        )
         turn.commit(turn.draft.freeze(), engine.now())
     except Exception as raised:
         logger.exception("%s %r: %s failed", *session.key, hook.name)

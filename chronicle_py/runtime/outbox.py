@@ -13,7 +13,7 @@ from chronicle_py.runtime.session import Session
 from chronicle_py.stored.encoding import decode_entry
 from chronicle_py.stored.entries import Entry, effect_key
 from chronicle_py.stored.envelope import context_of
-from chronicle_py.stored.record import Outbox, Record, Setback
+from chronicle_py.stored.record import AT_ONCE, Outbox, Record, Setback
 
 logger = logging.getLogger("chronicle_py")
 
@@ -106,7 +106,7 @@ class _Sender:
             record.outbox = outbox._replace(sender=None, due=setback.due, setback=setback)
         else:
             # Being due, the rest is claimed as this session releases the saga.
-            record.outbox = outbox._replace(sender=None, due=now)
+            record.outbox = outbox._replace(sender=None, due=AT_ONCE)
 
     def _retire(self) -> None:
         if self._engine.sending.get(self._key) is self:

@@ -15,6 +15,7 @@ from chronicle_py.errors import ChronicleError, LockLost, SagaBusy, SagaUsageErr
 from chronicle_py.provider.records import StateRecord
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.lease import Conflict, Lease
+from chronicle_py.stored.batching import STOPPED
 from chronicle_py.stored.journal import Journal
 from chronicle_py.stored.record import Record
 from chronicle_py.views import Outcome, SagaState
@@ -54,6 +55,8 @@ class Session(Lease):
     errors: dict[tuple[str, int], Exception] | None = None
     """The exceptions behind failures that the log has only as text."""
 
+    _task: asyncio.Task[Any] | None = None
+    _interrupted = False
     _deadline = 0.0
     _claimed_outbox = False
 
@@ -84,8 +87,11 @@ class Session(Lease):
         if self._ticket is not None:
             await self._await_ticket(self._ticket)
         self.began = True
+        self._task = asyncio.current_task(engine.loop)
         token = _current.set(self)
         try:
+            if engine.stopping:
+                raise StoreError(STOPPED)
             streak_began = monotonic()
             journal, guessed = None, True
             visit = engine.recent.take(key)
@@ -117,10 +123,18 @@ class Session(Lease):
                         raise
                 self._start_over()
                 journal, guessed = await self._open(stored, patient=found is None), False
-        except BaseException:
+        except BaseException as error:
             self._break_off()
+            if (
+                self._interrupted
+                and self._task
+                and not self._task.uncancel()
+                and not isinstance(error, Exception)
+            ):
+                raise StoreError(STOPPED) from None
             raise
         finally:
+            self._task = None
             try:  # noqa: SIM105
                 _current.reset(token)
             except ValueError:  # A coroutine that is garbage collected ends in another context.
@@ -138,6 +152,12 @@ class Session(Lease):
             self.began = True
             if self._ticket is None or not (self._ticket.cancel() or self._ticket.cancelled()):
                 self._leave()
+
+    def interrupt(self) -> None:
+        """Cancel what runs in a caller's task. The caller gets an error, and is not cancelled itself."""
+        if self._task is not None and self._task not in self.engine.tasks:
+            self._interrupted = True
+            self._task.cancel()
 
     def report(self, position: int, outcome: Outcome, error: Exception | None = None) -> None:
         if position == self.watched:
@@ -221,7 +241,7 @@ class Session(Lease):
         if self._writing:
             await self._close()
         engine, outbox = self.engine, self.record.outbox
-        if outbox is not None and self.known and outbox.due <= (now := engine.now()):
+        if outbox is not None and self.known and not engine.stopping and outbox.due <= (now := engine.now()):
             self.record.outbox = outbox._replace(due=now + engine.lease, sender=engine.storage.writer)
             self._claimed_outbox = self.key not in engine.sending
         await self._write(release=True, not_before=not_before)

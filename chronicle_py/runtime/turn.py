@@ -16,7 +16,7 @@ from chronicle_py.stored.codec import Codec, is_model
 from chronicle_py.stored.entries import Entry
 from chronicle_py.stored.envelope import storable_metadata
 from chronicle_py.stored.history import Logged
-from chronicle_py.stored.record import UNWINDING, Outbox, Waiting
+from chronicle_py.stored.record import AT_ONCE, UNWINDING, Outbox, Waiting
 from chronicle_py.views import SagaState
 
 logger = logging.getLogger("chronicle_py")
@@ -76,7 +76,8 @@ class Outgoing(NamedTuple):
 
 
 class Turn:
-    saga: Any
+    saga: Any = None
+    """Kept only if it has yet to be asked for its business value."""
     value: Any = None
     error: Exception | None = None
     completed = False
@@ -189,7 +190,7 @@ class Turn:
         for route, entry, payload, delay in self.outgoing:
             if delay is None:
                 position = journal.log(entry, now, payload)
-                record.outbox = (record.outbox or Outbox(position, position, now))._replace(last=position)
+                record.outbox = (record.outbox or Outbox(position, position, AT_ONCE))._replace(last=position)
             elif record.state in UNWINDING:
                 logger.warning(
                     "%s %r: dropped a %s timer, as the saga was rejected", *session.key, route.name

@@ -12,6 +12,7 @@ Answer = TypeVar("Answer")
 
 MAX_BATCH = 512
 MAX_BATCH_BYTES = 16 * 1024 * 1024
+STOPPED = "The coordinator has stopped; deliver the message again"
 
 
 def as_store_error(error: Exception) -> StoreError:
@@ -58,7 +59,7 @@ class Batcher(Generic[Item, Answer]):
         if self._task is not None:
             self._task.cancel()
             await asyncio.wait([self._task])
-            self._fail(self._futures, StoreError(_STOPPED))
+            self._fail(self._futures, StoreError(STOPPED))
 
     async def _drain(self) -> None:
         futures: list[asyncio.Future[Answer]] = []
@@ -71,7 +72,7 @@ class Batcher(Generic[Item, Answer]):
                     await self._send(items[part], futures[part])
                 _open(barriers)
         except BaseException:
-            self._fail(futures + self._futures, StoreError(_STOPPED))
+            self._fail(futures + self._futures, StoreError(STOPPED))
             _open(barriers + self._barriers)
             self._items, self._futures, self._sizes, self._barriers = [], [], [], []
             raise
@@ -114,9 +115,6 @@ class Direct(Batcher[Item, Answer]):
             raise as_store_error(error) from error
         answer: Answer = answers and answers[0]
         return answer
-
-
-_STOPPED = "The coordinator stopped before the store answered; deliver the message again"
 
 
 def _open(barriers: list[asyncio.Future[None]]) -> None:

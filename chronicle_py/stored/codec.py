@@ -1,8 +1,7 @@
 """Users' values as JSON: what comes back equals what went in, or it is refused."""
 
 import dataclasses
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Mapping
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
@@ -22,11 +21,11 @@ def is_model(annotation: Any) -> bool:
 class Codec:
     """Errors name fields, never values, which may be confidential."""
 
-    def __init__(self, annotation: Any) -> None:
+    def __init__(self, annotation: Any, scope: Mapping[str, Any] | None = None) -> None:
         if fault := next(_never_storable(annotation, getattr(annotation, "__name__", ""), set()), None):
             raise TypeError(fault)
         adapter: TypeAdapter[Any] = TypeAdapter(annotation)
-        adapter.rebuild()
+        adapter.rebuild(_types_namespace=scope or {})
         self._annotation = annotation
         self._to_json = adapter.serializer.to_json
         self._from_json = adapter.validator.validate_json
@@ -98,18 +97,16 @@ class Codec:
         return f"a {type(value).__name__} is not of the declared type, or has no JSON form"
 
 
-@cache
-def _cached_codec(annotation: Any, spelling: str) -> Codec:
-    return Codec(annotation)
+_codecs: dict[type, Codec] = {}
 
 
-def codec_for(annotation: Any) -> Codec:
-    try:
-        hash(annotation)
-    except TypeError:
-        return Codec(annotation)
-    # `A | B` equals `B | A`, yet the two may read the same JSON differently.
-    return _cached_codec(annotation, repr(annotation))
+def codec_for(annotation: Any, scope: Mapping[str, Any] | None = None) -> Codec:
+    """`scope` has local names that the type's postponed annotations may use."""
+    if not isinstance(annotation, type):
+        return Codec(annotation, scope)
+    if annotation not in _codecs:
+        _codecs[annotation] = Codec(annotation, scope)
+    return _codecs[annotation]
 
 
 Path = tuple[Any, ...]

@@ -1,19 +1,25 @@
 """What is stored beside a message."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from pydantic import JsonValue
 
 from chronicle_py.context import SagaContext
 from chronicle_py.errors import InvalidMessage
-from chronicle_py.stored.codec import codec_for
+from chronicle_py.stored.codec import Codec
 from chronicle_py.stored.entries import Entry
+
+
+@cache
+def _metadata_codec() -> Codec:
+    return Codec(dict[str, dict[str, JsonValue]])
 
 
 def storable_metadata(metadata: Mapping[str, Any]) -> dict[str, Any]:
     # Checked one level down, since that is where an entry holds it.
-    _, copy = codec_for(dict[str, dict[str, JsonValue]]).store(
+    _, copy = _metadata_codec().store(
         {"metadata": dict(metadata)}, "The metadata, which must be JSON values,", InvalidMessage
     )
     stored: dict[str, Any] = copy["metadata"]

@@ -19,11 +19,11 @@ RETRYING = "+retrying"
 
 UNWINDING = (SagaState.COMPENSATING, SagaState.COMPENSATION_FAILED, SagaState.REJECTED)
 
+AT_ONCE = 0
+"""As a due time. The present would not do, since a clock can step back."""
+
 _PATIENCE = 15 * 60 * 1000
 _FEWEST_FAILURES = 5
-
-CUT_SHORT = "Interrupted", "The attempt was cut short by a crash, a cancellation or a store fault"
-"""Counted as a failure, so that code which kills its process ends up with a person."""
 
 
 class Waiting(NamedTuple):
@@ -50,6 +50,12 @@ class Setback(NamedTuple):
         stuck = now - since >= _PATIENCE and failures >= _FEWEST_FAILURES
         return Setback(error, since, failures, now + to_millis(PATIENT.pause(failures, jitter)), stuck)
 
+    @staticmethod
+    def cut_short(earlier: "Setback | None", now: int) -> "Setback":
+        """Counted as a failure, so that code which kills its process ends up with a person."""
+        error = "Interrupted", "The attempt was cut short by a crash, a cancellation or a store fault"
+        return Setback.after(earlier, error, now, 0)._replace(due=AT_ONCE)
+
 
 class Hook(NamedTuple):
     position: int
@@ -60,7 +66,7 @@ class Hook(NamedTuple):
 
     @property
     def due(self) -> int | None:
-        return 0 if self.setback is None else None if self.setback.stuck else self.setback.due
+        return AT_ONCE if self.setback is None else None if self.setback.stuck else self.setback.due
 
 
 class Outbox(NamedTuple):
@@ -200,4 +206,4 @@ class Record:
         for time in times:
             if time is not None and (soonest is None or time < soonest):
                 soonest = time
-        return soonest
+        return now if soonest == AT_ONCE else soonest

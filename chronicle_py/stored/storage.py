@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from chronicle_py.errors import StoreError
 from chronicle_py.provider.records import LogEntry, LogRange, Query, StateRecord, Stream, Write
 from chronicle_py.provider.store import AtomicStore, SagaStore
-from chronicle_py.stored.batching import Batcher, Direct, as_store_error
+from chronicle_py.stored.batching import STOPPED, Batcher, Direct, as_store_error
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ class Storage:
 
     def require_open(self) -> None:
         if self.closed:
-            raise StoreError("The coordinator has stopped; deliver the message again")
+            raise StoreError(STOPPED)
 
     async def _append(self, lots: Sequence[Sequence[LogEntry]]) -> None:
         await self.store.log.append([entry for lot in lots for entry in lot])
