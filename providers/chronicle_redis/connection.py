@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from redis.asyncio import Redis, RedisCluster
 from redis.client import NEVER_DECODE
@@ -153,6 +155,8 @@ class RedisConnection(SharedConnection):
 
 
 def _make_client(url: str) -> Redis | RedisCluster:
+    if not re.fullmatch(r"/*\d*/*", urlsplit(url).path):  # The driver would quietly use database 0.
+        raise ValueError("the URL's path must be a database number; to name a store, use ?namespace=")
     scheme, separator, rest = url.partition("://")
     transport, _, mode = scheme.lower().partition("+")
     if mode == "cluster":

@@ -172,3 +172,8 @@ async def test_the_number_of_shards_is_fixed_when_a_store_is_made(redis_server):
         await RedisStore(redis_server.url, namespace="five", shards=6).open()
     with pytest.raises(SagaUsageError, match="shards must be"):
         RedisStore(f"{redis_server.url}?shards=0")
+
+
+async def test_a_database_name_is_not_taken_for_database_zero(redis_server):
+    with pytest.raises(StoreError, match="must be a database number"):
+        await RedisStore(redis_server.url.replace("/0", "/orders")).open()

@@ -1,6 +1,7 @@
 """What the Redis and MongoDB stores do when their server is away, hung, killed or too new."""
 
 import asyncio
+import gc
 import subprocess
 import sys
 import traceback
@@ -26,6 +27,15 @@ RECORDS = [
 KEYS = [record[:2] for record in RECORDS]
 STREAM = Stream("Order", "00", "life")
 ENTRY = LogEntry(STREAM, 1, b"entry", "key")
+
+# PyMongo leaves a socket to the collector if its client is closed while it is trying to reconnect.
+pytestmark = pytest.mark.filterwarnings("ignore:unclosed <socket.socket:ResourceWarning")
+
+
+@pytest.fixture(autouse=True)
+def collect_sockets_before_other_tests_run():
+    yield
+    gc.collect()
 
 
 def impatient(url):
