@@ -19,7 +19,7 @@ from chronicle_py.views import AttentionReason, CompensationStatus, Effect, Effe
 
 LiveErrors = Mapping[tuple[str, int], Exception]
 
-_UNRETURNED = (EffectStatus.FAILED, EffectStatus.INTERRUPTED)
+_UNRETURNED = (EffectStatus.FAILED, EffectStatus.INTERRUPTED, EffectStatus.SET_ASIDE)
 
 
 def saga_error(record: Record, live: LiveErrors | None = None) -> Exception | None:
@@ -73,7 +73,7 @@ class EffectReader:
         if compensation is None and record.state in UNWINDING and logged.owes(logged.entry.get("undo")):
             compensation = CompensationStatus.COMPENSATION_PENDING
         undo_error = _exception(logged.undo_error, self._live, "undo", sequence)
-        may_have_run = status in _UNRETURNED and logged.result is None and logged.proof is None
+        may_have_run = status in _UNRETURNED and logged.attempts > 0 and not (logged.result or logged.proof)
         undo_unsure = logged.undo_unanswered or logged.reason is AttentionReason.UNDO_UNCONFIRMED
         still_open = compensation not in SETTLED and (
             compensation is not None or record.state not in UNWINDING

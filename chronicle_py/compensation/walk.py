@@ -32,7 +32,12 @@ async def walk(session: Session) -> None:
     tried: set[int] = set()
     for members in in_undo_order(owed):
         tried.update(debt.effect.sequence for debt in members)
-        if due := [debt for debt in members if _is_due(session, debt)]:
+        due = []
+        for debt in members:
+            await session.make_room()
+            if _is_due(session, debt):
+                due.append(debt)
+        if due:
             await _undo_together(session, history, due)
     _conclude(session, history, [debt for debt in owed if debt.effect.compensation not in SETTLED], tried)
 

@@ -81,7 +81,7 @@ class Definition:
                     "Deploy code that has it."
                 )
         if record.state is not None and not record.purged:
-            self.data.load_whole(data, f"The data of this {self.name}")
+            self.data.read(data, f"The data of this {self.name}")
 
     def new_data(self) -> bytes:
         return self.data.dump(self.data_type())

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from chronicle_py.compensation import rejection
 from chronicle_py.compensation.plan import debts
 from chronicle_py.definition.table import Definition
-from chronicle_py.errors import SagaNotFound, SagaRejected, SagaUsageError, describe
+from chronicle_py.errors import SagaNotFound, SagaRejected, SagaUsageError
 from chronicle_py.operations.reading import view_of
 from chronicle_py.pipeline import aftermath
 from chronicle_py.pipeline.advance import advance
@@ -16,7 +16,7 @@ from chronicle_py.runtime.outbox import skip_to
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.entries import Entry
 from chronicle_py.stored.history import SETTLED, WITH_A_PERSON, History
-from chronicle_py.stored.record import AT_ONCE, UNWINDING, Outbox
+from chronicle_py.stored.record import AT_ONCE, UNWINDING, Outbox, Setback
 from chronicle_py.views import CompensationStatus, EffectStatus, SagaState, SagaView
 
 MAX_TEXT = 4000
@@ -86,13 +86,19 @@ async def reject(session: Session, reason: str | Exception) -> None:
     if record.state is None:
         journal.data = session.definition.new_data()
     if interrupted:
-        entry: Entry = {"kind": "ended", "of": interrupted, "status": EffectStatus.INTERRUPTED}
-        entry["error"] = record.setback.error if record.setback else describe(error)
-        if record.harmless_attempts == record.attempts:
-            entry["proof"] = "no_effect"
-        journal.log(entry, now)
-        record.end_running()
+        _end_interrupted(session, EffectStatus.INTERRUPTED)
     rejection.reject(session, error, interrupted, {}, now)
+
+
+def _end_interrupted(session: Session, status: EffectStatus) -> None:
+    """It may have taken effect, so a rejection undoes it, now or later."""
+    record, now = session.record, session.engine.now()
+    setback = record.setback or Setback.cut_short(None, now)
+    entry: Entry = {"kind": "ended", "of": record.running, "status": status, "error": setback.error}
+    if record.harmless_attempts == record.attempts:
+        entry["proof"] = "no_effect"
+    session.journal.log(entry, now)
+    record.end_running()
 
 
 async def retry(session: Session) -> None:
@@ -158,8 +164,9 @@ async def _settle(session: Session, sequence: int, status: CompensationStatus) -
 async def _set_aside(session: Session, sequence: int) -> bool:
     record = session.record
     if sequence and sequence == record.running:
-        record.end_running()
-    elif any(parked.position == sequence for parked in record.inbox):
+        _end_interrupted(session, EffectStatus.SET_ASIDE)
+        return True
+    if any(parked.position == sequence for parked in record.inbox):
         record.inbox = tuple(parked for parked in record.inbox if parked.position != sequence)
         if not record.inbox:
             record.reset("start_by", "never_started")

@@ -50,9 +50,9 @@ async def find(
     limit: int,
     cursor: str | None,
 ) -> Page:
-    if not 1 <= limit <= MAX_PAGE:
+    if not isinstance(limit, int) or not 1 <= limit <= MAX_PAGE:
         raise SagaUsageError(
-            f"A page has from 1 to {MAX_PAGE:,} sagas, not {limit}; follow its cursor for more"
+            f"A page has from 1 to {MAX_PAGE:,} sagas, not {limit!r}; follow its cursor for more"
         )
     query = Query(
         sagas=await engine.storage.names() if saga is None else [saga],

@@ -13,13 +13,15 @@ from chronicle_py.runtime.engine import Engine, Unreturned
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.history import Logged
 from chronicle_py.stored.record import AT_ONCE, UNWINDING
-from chronicle_py.views import CompensationStatus, EffectStatus, SagaState
+from chronicle_py.views import CompensationStatus, SagaState
 
 logger = logging.getLogger("chronicle_py")
 
 
 async def after_failure(session: Session, error: BaseException) -> None:
     """If handlers ran and their ends may be unrecorded, see whether another process has undone them."""
+    if isinstance(error, UnreadableSaga) and session.cleanup is not None:
+        await asyncio.wait([session.cleanup])
     if session.ran and not session.engine.storage.closed:
         task = session.engine.spawn(_review(session))
         if isinstance(error, LockLost):
@@ -60,7 +62,8 @@ async def _repair(
                 _repair(engine, definition, saga_id, life, ran, min(pause * 2 or 0.5, 30)), daemon=True
             )
     except UnreadableSaga as error:
-        logger.error("%s %r: a stalled handler's effects %s need checking: %s", *session.key, ran, error)
+        if ran:
+            logger.error("%s %r: a stalled handler's effects %s need checking: %s", *session.key, ran, error)
     else:
         duplicates.forget(engine, session.key, restored)
 
@@ -94,7 +97,6 @@ def _in_doubt(session: Session, effect: Logged) -> bool:
         effect.ending is not None
         and effect.ending["writer"] != writer
         and effect.result is None
-        and effect.status is not EffectStatus.SET_ASIDE
         and (effect.undo_attempts > 0 or effect.compensation is CompensationStatus.COMPENSATED)
         and effect.compensation is not CompensationStatus.ACCEPTED_RESIDUAL_EFFECT
         and not any(entry["kind"] == "doubted" and entry["writer"] == writer for entry in effect.trail)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from chronicle_py.context import SagaContext
-from chronicle_py.errors import InvalidMessage
+from chronicle_py.errors import ChronicleError, InvalidMessage, StoreError
 from chronicle_py.pipeline import aftermath, duplicates, initializer, post_processor, seeker
 from chronicle_py.pipeline.advance import advance
 from chronicle_py.pipeline.seeker import Delivery
@@ -54,6 +54,8 @@ async def _deliver(session: Session, delivery: Delivery) -> SagaResult:
     try:
         await session.run(stages, likely_new=handler is not None and handler.mark.starts)
     except BaseException as error:
+        if isinstance(error, ChronicleError) and not isinstance(error, StoreError) and not session.wrote:
+            delivery.unreturned = None  # The record is as it was.
         await aftermath.after_failure(session, error)
         raise
     if restored:

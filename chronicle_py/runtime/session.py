@@ -11,7 +11,15 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from chronicle_py.definition.table import Definition
-from chronicle_py.errors import ChronicleError, LockLost, SagaBusy, SagaUsageError, StoreError
+from chronicle_py.errors import (
+    ChronicleError,
+    LockLost,
+    SagaBusy,
+    SagaUsageError,
+    StoreError,
+    UnreadableSaga,
+    describe,
+)
 from chronicle_py.provider.records import StateRecord
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.lease import Conflict, Lease
@@ -124,6 +132,8 @@ class Session(Lease):
                 self._start_over()
                 journal, guessed = await self._open(stored, patient=found is None), False
         except BaseException as error:
+            if self.held and isinstance(error, UnreadableSaga):
+                self.record.unreadable = describe(error)[1]
             self._break_off()
             if (
                 self._interrupted

@@ -18,10 +18,12 @@ STOPPED = "The coordinator has stopped; deliver the message again"
 def as_store_error(error: Exception) -> StoreError:
     if isinstance(error, StoreError):
         return error
-    # Only the type: a driver's text may hold a URL with its password.
-    fault = StoreError(f"The store's provider raised {type(error).__name__}")
-    fault.__cause__ = error
-    return fault
+    # Where it was raised, but not its text, which may hold a password.
+    fault = StoreError(
+        f"The store's provider raised {type(error).__name__}. To see why, have it use DriverErrors, "
+        "which keeps the driver's text and hides passwords."
+    )
+    return fault.with_traceback(error.__traceback__)
 
 
 class Batcher(Generic[Item, Answer]):
@@ -98,9 +100,7 @@ class Batcher(Generic[Item, Answer]):
         for future in futures:
             if not future.done():
                 # A copy for each, or their tracebacks would pile up on one object.
-                copy = StoreError(*error.args)
-                copy.__cause__ = error.__cause__
-                future.set_exception(copy)
+                future.set_exception(StoreError(*error.args).with_traceback(error.__traceback__))
 
 
 class Direct(Batcher[Item, Answer]):
@@ -109,12 +109,12 @@ class Direct(Batcher[Item, Answer]):
     async def submit(self, item: Item, size: int = 0) -> Answer:
         try:
             answers: Any = await self._call((item,))
-        except StoreError:
-            raise
         except Exception as error:
-            raise as_store_error(error) from error
-        answer: Answer = answers and answers[0]
-        return answer
+            fault = as_store_error(error)
+        else:
+            answer: Answer = answers and answers[0]
+            return answer
+        raise fault
 
 
 def _open(barriers: list[asyncio.Future[None]]) -> None:

@@ -61,21 +61,18 @@ class Codec:
         return to_json(_ordered(self.load(raw)), fallback=repr, bytes_mode="hex", inf_nan_mode="strings")
 
     def read(self, raw: bytes, what: str) -> Any:
+        """Load what other code may have stored. It refuses to drop a field, which may have been renamed."""
         try:
-            return self.load(raw)
+            return self._from_json(raw, by_name=True, by_alias=False, extra="forbid")
+        except Exception as fault:
+            problems = fault.errors() if isinstance(fault, ValidationError) else []
+        try:
+            value = self.load(raw)
         except Exception as fault:
             raise UnreadableSaga(
                 f"{what} can't be read by this code: {_explain(fault)}. "
                 "Deploy code that can, or upgrade the stored form in a before-validator."
             ) from None
-
-    def load_whole(self, raw: bytes, what: str) -> Any:
-        """As `read`, but refuses to drop a stored field."""
-        try:
-            return self._from_json(raw, by_name=True, by_alias=False, extra="forbid")
-        except Exception as fault:
-            problems = fault.errors() if isinstance(fault, ValidationError) else []
-        value = self.read(raw, what)
         # The model may keep extra fields of its own accord.
         extra = {each["loc"][-1] for each in problems if each["type"].startswith(("extra_", "unexpected_"))}
         for path in _dropped(from_json(raw), from_json(self.dump(value))):
@@ -87,14 +84,14 @@ class Codec:
         return value
 
     def _why_unwritable(self, value: Any, fault: Exception) -> str:
+        deep = "Circular" in str(fault)
+        why = "is nested too deeply, or contains itself" if deep else "holds a value that has no JSON form"
         for name in _fields(value) or ():
             try:
                 self.dump(value, {name})
             except Exception:
-                return f"field {name!r} holds a value that is not of its declared type, or has no JSON form"
-        if "Circular" in str(fault):
-            return "it is nested too deeply, or contains itself"
-        return f"a {type(value).__name__} is not of the declared type, or has no JSON form"
+                return f"field {name!r} {why}"
+        return f"this {type(value).__name__} {why}"
 
 
 _codecs: dict[type, Codec] = {}

@@ -66,7 +66,9 @@ def decode_entry(stored: LogEntry) -> tuple[Entry, bytes]:
         entry: Entry = _adapter(Entry).validate_json(head)
     except ValidationError:
         entry = {}
-    if "kind" not in entry or "at" not in entry or not payload:
+    if not (payload and "kind" in entry and "at" in entry and "writer" in entry) or (
+        ("name" if entry["kind"] in _NAMED else "of") not in entry
+    ):
         raise damaged(stored.stream, stored.position)
     return entry, payload
 
@@ -78,6 +80,7 @@ def damaged(stream: Stream, position: int) -> UnreadableSaga:
     )
 
 
+_NAMED = ("received", "scheduled", "started", "published", "hook", "act")
 _CURRENT = b'{"format":%d,' % FORMAT
 
 

@@ -6,7 +6,6 @@ from chronicle_py.views import AttentionReason, CompensationStatus, EffectStatus
 
 SETTLED = (CompensationStatus.COMPENSATED, CompensationStatus.ACCEPTED_RESIDUAL_EFFECT)
 WITH_A_PERSON = (CompensationStatus.COMPENSATION_REJECTED, CompensationStatus.MANUAL_RESOLUTION_REQUIRED)
-_RAN = (EffectStatus.SUCCEEDED, EffectStatus.FAILED, EffectStatus.INTERRUPTED)
 
 
 class Logged:
@@ -56,7 +55,7 @@ class Logged:
             return False
         if self.status is EffectStatus.IGNORED:
             return self.late == "undo"
-        if self.status not in _RAN or self.proof == "no_effect":
+        if not self.attempts or self.status is EffectStatus.RUNNING or self.proof == "no_effect":
             return False
         return not (self.proof == "declined" and undo == "needs_result")
 
