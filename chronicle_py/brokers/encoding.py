@@ -1,0 +1,49 @@
+"""From a published message to a body and headers."""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+
+from chronicle_py import InvalidMessage, SagaContext, SagaUsageError
+from chronicle_py.brokers.extras import trace_headers
+
+CONTEXT_HEADER = "chronicle-context"
+MAX_CONTEXT_BYTES = 32 * 1024
+"""Larger headers make brokers close the connection."""
+
+Destinations = str | Mapping[type, str]
+"""One name, in which `{type}` stands for the message's class; or a name for each class."""
+
+
+class Encoded(NamedTuple):
+    body: bytes
+    headers: dict[str, str]
+
+
+def encode(message: object, context: SagaContext) -> Encoded:
+    """JSON, with the type, the id, the context and the current trace in headers."""
+    carried = {"saga_id": context.saga_id, "originator": context.originator, "metadata": context.metadata}
+    text = json.dumps({name: value for name, value in carried.items() if value}, separators=(",", ":"))
+    name = type(message).__name__
+    if len(text) > MAX_CONTEXT_BYTES:
+        raise InvalidMessage(f"The metadata of {name} is over the 32 KiB that a header may hold")
+    headers = {"type": name, "content-type": "application/json", CONTEXT_HEADER: text, **trace_headers()}
+    if context.message_id is not None:
+        headers["message_id"] = str(context.message_id)
+    return Encoded(adapter_for(type(message)).dump_json(message, round_trip=True), headers)
+
+
+def destination_of(message: object, destinations: Destinations) -> str:
+    name = type(message).__name__
+    if isinstance(destinations, str):
+        return destinations.replace("{type}", name)
+    for each in type(message).__mro__:
+        if each in destinations:
+            return destination_of(message, destinations[each])
+    raise SagaUsageError(f"The publisher has no destination for {name}; add it to `to`")
+
+
+adapter_for: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)

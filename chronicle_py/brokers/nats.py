@@ -1,0 +1,228 @@
+"""NATS JetStream, through a FastStream broker."""
+
+import asyncio
+import json
+import re
+from datetime import timedelta
+from typing import Any, Unpack
+
+from chronicle_py import SagaContext, SagaCoordinator, SagaDefinitionError
+from chronicle_py.brokers.binding import (
+    BROKER_TIMEOUT,
+    CONCURRENCY,
+    REASON_HEADER,
+    ROUTE_HEADER,
+    Binding,
+    LeasingBinding,
+    Publisher,
+    Unroutable,
+    connect,
+)
+from chronicle_py.brokers.decoding import Delivery, Naming
+from chronicle_py.brokers.encoding import Destinations, destination_of, encode
+from chronicle_py.brokers.extras import from_extra
+
+with from_extra("nats"):
+    from faststream.nats import NatsBroker
+    from nats.aio.client import Client
+    from nats.aio.msg import Msg
+    from nats.aio.subscription import Subscription
+    from nats.js.api import AckPolicy, ConsumerConfig
+    from nats.js.errors import NoStreamResponseError, NotFoundError
+
+__all__ = ["bind", "publisher"]
+
+_ID_HEADER = "Nats-Msg-Id"
+_COPIED_HEADER = re.compile(r"(?!nats-)[\w!#$%&'*+.^`|~-]+", re.ASCII | re.IGNORECASE)
+_PULL_SECONDS = 1
+
+
+def bind(
+    coordinator: SagaCoordinator,
+    broker: NatsBroker,
+    subject: str,
+    *,
+    durable: str,
+    dead_letter: str | None = None,
+    concurrency: int = CONCURRENCY,
+    ack_wait: float | timedelta = 30,
+    **naming: Unpack[Naming],
+) -> Binding[Any]:
+    """Consume a subject, which may hold wildcards. Processes with the same `durable` share its messages."""
+    if not re.fullmatch(r"[\w-]+", durable, re.ASCII):
+        raise SagaDefinitionError(f"durable may hold letters, digits, '-' and '_', unlike {durable!r}")
+    binding = _NatsBinding(coordinator, subject, concurrency, ack_wait, **naming)
+    binding.broker, binding.durable, binding.dead_letter = broker, durable, dead_letter or f"dead.{durable}"
+    return binding
+
+
+def publisher(broker: NatsBroker, to: Destinations = "{type}") -> Publisher:
+    """Send the outbox. `to` gives the subject, which a stream must hold."""
+
+    async def publish(message: Any, context: SagaContext) -> None:
+        body, headers = encode(message, context)
+        if "message_id" in headers:
+            headers[_ID_HEADER] = headers["message_id"]
+        await _store(await _connect(broker), destination_of(message, to), body, headers)
+
+    return publish
+
+
+async def _connect(broker: NatsBroker) -> Client:
+    client = await connect(broker)
+    client.options["max_reconnect_attempts"] = -1  # By default it gives up for good after two minutes.
+    return client
+
+
+def _room(client: Client, headers: dict[str, str]) -> int:
+    """For the body. The server counts headers too, and closes the connection of a client that sends more."""
+    return (
+        client.max_payload - 16 - sum(len(f"{name}: {value}\r\n".encode()) for name, value in headers.items())
+    )
+
+
+async def _store(client: Client, subject: str, body: bytes, headers: dict[str, str]) -> None:
+    if len(body) > _room(client, headers):
+        raise Unroutable(
+            f"A message for {subject!r} is over NATS's max_payload of {client.max_payload:,} bytes"
+        )
+    try:
+        await client.jetstream().publish(subject, body, BROKER_TIMEOUT, headers=headers)
+    except NoStreamResponseError:
+        raise Unroutable(f"No JetStream stream holds the subject {subject!r}") from None
+
+
+class _NatsBinding(LeasingBinding[Msg]):
+    broker: NatsBroker
+    durable: str
+    dead_letter: str
+    _inbox: Subscription | None = None
+    _status: dict[str, str] | None = None
+
+    async def _open(self) -> None:
+        self._client = await _connect(self.broker)
+        stream = await self._stream_for(self._source, self.durable)
+        dead_stream = await self._stream_for(self.dead_letter, f"{self.durable}-dead")
+        if dead_stream == stream and _matches(self._source, self.dead_letter):
+            raise SagaDefinitionError(f"dead_letter must be a subject outside {self._source!r}")
+        await self._declare_consumer(stream)
+        self._pull_subject = f"$JS.API.CONSUMER.MSG.NEXT.{stream}.{self.durable}"
+        self._awaited, self._pull_ended = 0, asyncio.Event()
+        await self._close()
+        self._inbox = await self._client.subscribe(self._client.new_inbox(), cb=self._on_message)
+
+    async def _stream_for(self, subject: str, name: str) -> str:
+        jetstream = self._client.jetstream()
+        try:
+            return await jetstream.find_stream_name_by_subject(subject)
+        except NotFoundError:
+            await jetstream.add_stream(name=name, subjects=[subject])
+            return name
+
+    async def _declare_consumer(self, stream: str) -> None:
+        jetstream = self._client.jetstream()
+        try:
+            found = (await jetstream.consumer_info(stream, self.durable)).config
+        except NotFoundError:
+            # Postponed messages count as pending, and under any limit enough of them would block the rest.
+            wanted = ConsumerConfig(
+                durable_name=self.durable,
+                filter_subject=self._source,
+                ack_wait=self._ack_wait,
+                max_ack_pending=-1,
+            )
+            found = (await jetstream.add_consumer(stream, wanted)).config
+        if found.deliver_subject or found.ack_policy != AckPolicy.EXPLICIT or (found.max_deliver or -1) > 0:
+            raise SagaDefinitionError(
+                f"The consumer {self.durable!r} could lose messages: it must be a pull consumer with "
+                "explicit acks and no max_deliver. Change it, or choose another `durable`."
+            )
+        if found.filter_subject not in (None, "", self._source):
+            raise SagaDefinitionError(
+                f"The consumer {self.durable!r} takes {found.filter_subject!r}, not {self._source!r}. "
+                "Change it, or choose another `durable`."
+            )
+        self._ack_wait = found.ack_wait or self._ack_wait
+
+    async def _receive(self) -> None:
+        # nats-py's own `fetch` mistakes a message with a header named Status for word from the server.
+        if not (free := await self._free_slots()):
+            return
+        assert self._inbox is not None
+        self._awaited, self._status = free, None
+        self._pull_ended.clear()
+        request = json.dumps({"batch": free, "expires": _PULL_SECONDS * 10**9}).encode()
+        await self._client.publish(self._pull_subject, request, reply=self._inbox.subject)
+        async with asyncio.timeout(_PULL_SECONDS + 2):
+            await self._pull_ended.wait()
+        if self._status is not None and self._status.get("Status") != "408":
+            raise ConnectionError(f"JetStream refused a pull: {[*self._status.values()]}")
+
+    async def _on_message(self, raw: Msg) -> None:
+        if raw.reply:
+            self._take(raw)
+            self._awaited -= 1
+        else:
+            self._awaited, self._status = 0, raw.headers
+        if self._awaited <= 0:
+            self._pull_ended.set()
+
+    async def _unsubscribe(self) -> None:
+        if self._inbox is not None:
+            await self._inbox.drain()
+            self._inbox = None
+            self._pull_ended.set()
+
+    async def _close(self) -> None:
+        inbox, self._inbox = self._inbox, None
+        if inbox is not None:
+            await inbox.unsubscribe()
+        await self._client.flush()
+
+    def _read(self, raw: Msg) -> Delivery:
+        headers = raw.headers or {}
+        return Delivery(raw.data, headers, headers.get(ROUTE_HEADER, raw.subject), _id_of(raw))
+
+    async def _ack(self, raw: Msg) -> None:
+        await raw.ack()
+
+    async def _release(self, raw: Msg) -> None:
+        await raw.nak()
+
+    async def _postpone(self, raw: Msg, delay: float) -> None:
+        await raw.nak(delay)
+
+    async def _renew(self, held: list[Msg]) -> None:
+        for raw in held:
+            if not raw.is_acked:
+                await raw.in_progress()
+
+    async def _copy_to_dead_letters(self, raw: Msg, reason: str) -> None:
+        own = {name: value for name, value in (raw.headers or {}).items() if _COPIED_HEADER.fullmatch(name)}
+        headers = {"message_id": _id_of(raw), ROUTE_HEADER: raw.subject, **own, REASON_HEADER: reason}
+        if any(name.lower() == "message-id" for name in own):
+            del headers["message_id"]
+        # With the reason, a message near the server's limit no longer fits in one piece.
+        room = max(_room(self._client, headers) - 64, 1024)
+        parts = [raw.data[start : start + room] for start in range(0, len(raw.data) or 1, room)]
+        try:
+            for number, part in enumerate(parts, 1):
+                numbered = {"chronicle-part": f"{number}/{len(parts)}"} if len(parts) > 1 else {}
+                await _store(self._client, self.dead_letter, part, headers | numbered)
+        except Unroutable:
+            await self._stream_for(self.dead_letter, f"{self.durable}-dead")
+            raise
+
+
+def _id_of(raw: Msg) -> str:
+    if raw.headers and (given := raw.headers.get(_ID_HEADER)):
+        return given
+    # With the time, since a stream that is made again numbers its messages again.
+    stored = raw.metadata
+    return f"{stored.stream}/{stored.sequence.stream}/{stored.timestamp.timestamp():.6f}"
+
+
+def _matches(pattern: str, subject: str) -> bool:
+    wildcards = {"*": r"[^.]+", ">": r".+"}
+    parts = (wildcards.get(part) or re.escape(part) for part in pattern.split("."))
+    return re.fullmatch(r"\.".join(parts), subject) is not None

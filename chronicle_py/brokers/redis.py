@@ -1,0 +1,210 @@
+"""Redis Streams, through a FastStream broker."""
+
+import asyncio
+import json
+import time
+from datetime import timedelta
+from typing import Any, NamedTuple, Unpack
+from zlib import crc32
+
+from chronicle_py import SagaContext, SagaCoordinator, SagaDefinitionError
+from chronicle_py.brokers.binding import (
+    BROKER_TIMEOUT,
+    CONCURRENCY,
+    REASON_HEADER,
+    ROUTE_HEADER,
+    Binding,
+    LeasingBinding,
+    Publisher,
+    Unroutable,
+    connect,
+)
+from chronicle_py.brokers.decoding import Delivery, Naming, as_text
+from chronicle_py.brokers.encoding import Destinations, destination_of, encode
+from chronicle_py.brokers.extras import from_extra
+from chronicle_py.brokers.intake import logger
+
+with from_extra("redis-streams"):
+    from faststream.redis import RedisBroker
+    from redis.exceptions import ResponseError
+
+__all__ = ["bind", "publisher"]
+
+_FASTSTREAM_FIELD = b"__data__"
+_ID_FIELD = b"chronicle-id"
+_CONSUMER = "chronicle"
+"""All processes read under one name. Entries are claimed by idle time, so no dead name is left behind."""
+_POLL_SECONDS = 0.25
+_CONNECTIONS = 16
+"""The most that one publisher or binding takes from the broker's pool, which raises when it runs out."""
+
+
+class _Entry(NamedTuple):
+    id: bytes
+    fields: dict[bytes, bytes]
+
+
+def bind(
+    coordinator: SagaCoordinator,
+    broker: RedisBroker,
+    stream: str,
+    *,
+    group: str,
+    dead_letter: str | None = None,
+    concurrency: int = CONCURRENCY,
+    ack_wait: float | timedelta = 30,
+    **naming: Unpack[Naming],
+) -> Binding[Any]:
+    """Consume a stream. Processes with the same `group` share its entries."""
+    if dead_letter == stream:
+        raise SagaDefinitionError("dead_letter must be another stream than the one consumed")
+    binding = _RedisBinding(coordinator, stream, concurrency, ack_wait, **naming)
+    binding.broker, binding.group, binding.dead_letter = broker, group, dead_letter or f"{stream}.dead"
+    return binding
+
+
+def publisher(broker: RedisBroker, to: Destinations = "{type}") -> Publisher:
+    """Send the outbox, in FastStream's format. `to` gives the stream, which must exist."""
+    connections = asyncio.Semaphore(_CONNECTIONS)
+
+    async def publish(message: Any, context: SagaContext) -> None:
+        body, headers = encode(message, context)
+        stream = destination_of(message, to)
+        # As bytes, or FastStream writes a wrong length for text that is not ASCII.
+        packed = await broker.message_format.encode(
+            message=body,
+            reply_to=None,
+            headers={name: value.encode() for name, value in headers.items()},
+            correlation_id=headers.get("message_id", ""),
+        )
+        client: Any = await connect(broker)
+        async with connections:
+            if await client.xadd(stream, {_FASTSTREAM_FIELD: packed}, nomkstream=True) is None:
+                raise Unroutable(f"Redis has no stream {stream!r}; its consumer creates it")
+
+    return publish
+
+
+class _RedisBinding(LeasingBinding[_Entry]):
+    broker: RedisBroker
+    group: str
+    dead_letter: str
+    _client: Any = None
+    _acking: asyncio.Task[None] | None = None
+
+    async def start(self) -> None:
+        if not self._started:
+            self._unsettled: set[bytes] = set()
+            self._finished: list[bytes] = []
+            self._connections = asyncio.Semaphore(_CONNECTIONS)
+            self._claim_from, self._claim_at = b"0-0", 0.0
+        await super().start()
+
+    async def _open(self) -> None:
+        self._client = await connect(self.broker)
+        try:
+            await self._client.xgroup_create(self._source, self.group, id="0", mkstream=True)
+        except ResponseError as error:
+            if "BUSYGROUP" not in str(error):
+                raise
+
+    async def _receive(self) -> None:
+        if not (free := await self._free_slots()):
+            return
+        async with asyncio.timeout(BROKER_TIMEOUT):
+            entries = await (
+                self._claim(free) if time.monotonic() >= self._claim_at else self._read_new(free)
+            )
+        for entry in map(_Entry._make, entries):
+            if entry.fields and entry.id not in self._unsettled:
+                self._unsettled.add(entry.id)
+                self._take(entry)
+
+    async def _read_new(self, count: int) -> Any:
+        streams = await self._client.xreadgroup(
+            self.group, _CONSUMER, {self._source: ">"}, count, block=int(_POLL_SECONDS * 1000)
+        )
+        if isinstance(streams, dict):  # RESP3.
+            return [entry for [entries] in streams.values() for entry in entries]
+        return [entry for _, entries in streams or () for entry in entries]
+
+    async def _claim(self, count: int) -> Any:
+        """Entries that were postponed, or that a dead consumer left."""
+        self._claim_from, entries, *gone = await self._client.xautoclaim(
+            self._source, self.group, _CONSUMER, int(self._ack_wait * 1000), self._claim_from, count
+        )
+        if any(gone):
+            logger.error(
+                "%d entries of %r were trimmed before they were processed", len(gone[0]), self._source
+            )
+        if self._claim_from == b"0-0":
+            self._claim_at = time.monotonic() + _POLL_SECONDS
+        return entries
+
+    async def _unsubscribe(self) -> None:
+        """A read that is under way ends by itself."""
+
+    async def _close(self) -> None:
+        if self._acking is not None:
+            await self._acking
+
+    def _read(self, raw: _Entry) -> Delivery:
+        headers: dict[str, Any] = {as_text(name): value for name, value in raw.fields.items()}
+        if _FASTSTREAM_FIELD in raw.fields:
+            body, packed = self.broker.message_format.parse(headers.pop("__data__"))
+            headers |= packed if isinstance(packed, dict) else {}
+        elif "data" in headers and headers["data"].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+            body = headers.pop("data")
+        else:
+            body = _as_json(raw.fields)
+        return Delivery(body, headers, as_text(headers.get(ROUTE_HEADER, self._source)), self._id_of(raw))
+
+    def _id_of(self, raw: _Entry) -> str:
+        if _ID_FIELD in raw.fields:
+            return as_text(raw.fields[_ID_FIELD])
+        # With a checksum, since a producer may choose entry ids, and use them again in a new stream.
+        return f"{self._source}/{raw.id.decode()}/{crc32(b''.join(raw.fields.values())):x}"
+
+    async def _ack(self, raw: _Entry) -> None:
+        self._finished.append(raw.id)
+        if self._acking is None or self._acking.done():
+            self._acking = self._spawn(self._ack_finished())
+
+    async def _ack_finished(self) -> None:
+        """In one command for all that finish together. Those whose ack is lost are claimed again."""
+        while self._finished:
+            ids, self._finished = self._finished, []
+            await self._quietly(self._client.xack(self._source, self.group, *ids))
+            self._unsettled.difference_update(ids)
+
+    async def _release(self, raw: _Entry) -> None:
+        await self._postpone(raw, 0)
+
+    async def _postpone(self, raw: _Entry, delay: float) -> None:
+        self._unsettled.discard(raw.id)
+        await self._set_idle([raw.id], max(self._ack_wait - delay, 0))
+
+    async def _renew(self, held: list[_Entry]) -> None:
+        if ids := [raw.id for raw in held if raw.id in self._unsettled]:
+            await self._set_idle(ids, 0)
+
+    async def _set_idle(self, ids: list[bytes], idle: float) -> None:
+        async with self._connections, asyncio.timeout(BROKER_TIMEOUT):
+            await self._client.xclaim(
+                self._source, self.group, _CONSUMER, 0, ids, idle=int(idle * 1000), justid=True
+            )
+
+    async def _copy_to_dead_letters(self, raw: _Entry, reason: str) -> None:
+        added = {ROUTE_HEADER.encode(): self._source, _ID_FIELD: self._id_of(raw)}
+        async with self._connections:
+            await self._client.xadd(self.dead_letter, {**added, **raw.fields, REASON_HEADER.encode(): reason})
+
+
+def _as_json(fields: dict[bytes, bytes]) -> bytes:
+    """An entry whose fields are the message's own. Bytes that are not UTF-8 stay so, to be refused."""
+    pairs = {
+        name.decode(errors="surrogateescape"): value.decode(errors="surrogateescape")
+        for name, value in fields.items()
+        if not name.startswith(b"chronicle-")
+    }
+    return json.dumps(pairs, ensure_ascii=False).encode(errors="surrogateescape")

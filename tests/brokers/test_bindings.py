@@ -1,0 +1,203 @@
+"""What every binding promises, on the real brokers."""
+
+import asyncio
+
+import pytest
+
+from chronicle_py import InboxFull, SagaContext, SagaState, SagaUsageError, UnreadableSaga
+from chronicle_py.brokers import Unroutable
+from tests.brokers.shop import Größe, Paid, Placed
+from tests.support import eventually
+
+
+def order(order_id, amount=1):
+    return Placed(order_id=str(order_id), amount=amount)
+
+
+async def test_every_outcome_is_acknowledged(bus, world):
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        await bus.send_model(order("handled"), "m1")
+        await bus.send_model(order("handled"), "m1")
+        await bus.send_model(order("rejected", -1))
+        await bus.send_model(order("rejected"))
+        await bus.send_model(Paid(order_id="parked"))
+        await eventually(lambda: len(world.offered) == 5)
+    assert world.orders == ["handled"]
+    assert await bus.backlog() == 0
+    assert await bus.dead_letters() == []
+
+
+async def test_equal_messages_with_no_id_are_both_handled(bus, world):
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        for _ in range(2):
+            await bus.send(b'{"order_id": "1", "amount": 5}', {"type": "Placed", "correlation_id": "same"})
+        await world.has_done(2)
+    assert len({context.message_id for _, context in world.done}) == 2
+
+
+async def test_a_saga_gets_its_messages_in_the_order_sent(bus, world):
+    async with world.coordinator() as coordinator:
+        await bus.declare(coordinator)
+        for amount in range(40):
+            await bus.send_model(order("1", amount))
+        async with bus.bound(coordinator, concurrency=8):
+            await world.has_done(40)
+    assert [message.amount for message, _ in world.done] == [*range(40)]
+
+
+async def test_deliveries_run_side_by_side_up_to_the_bound(bus, world):
+    world.gate.clear()
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=4):
+        for number in range(10):
+            await bus.send_model(order(number))
+        await eventually(lambda: len(world.entered) >= 4)
+        await bus.backlog()  # A round trip, in which more could have come.
+        assert len(world.offered) == 4
+        world.gate.set()
+        await world.has_done(10)
+
+
+async def test_bad_messages_become_dead_letters_and_block_nothing(bus, world):
+    bad = {
+        b"{not json": ("Placed", "Invalid JSON"),
+        b'{"order_id": "\xe9"}': ("Placed", "not valid utf-8"),
+        b'{"order_id": "1", "amount": "4111-secret"}': ("Placed", "amount: Input should be"),
+        b'{"order_id": "1"}': ("os.system", "Unknown type 'os.system'"),
+        b'{"amount": 1}': ("Placed", "has no id"),
+        b"": ("Placed", "no valid Placed"),
+    }
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=1):
+        for body, (name, _) in bad.items():
+            await bus.send(body, {"type": name}, "one id for all")
+        await bus.send_model(order("good"))
+        await world.has_done(1)
+    letters = await bus.dead_letters()
+    assert [letter.body for letter in letters] == [*bad]
+    for body, headers in letters:
+        assert headers["type"] == bad[body][0]
+        assert bad[body][1] in headers["chronicle-reason"]
+        assert "secret" not in headers["chronicle-reason"]
+        assert headers["chronicle-route"] == bus.name
+    assert await bus.backlog() == 0
+
+
+@pytest.mark.parametrize("fault", [InboxFull("full"), UnreadableSaga("newer")], ids=repr)
+async def test_messages_that_must_wait_come_again_and_let_others_pass(bus, world, fault):
+    world.faults = {"a": fault, "b": fault, "c": fault}
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=2):
+        for name in "abcd":
+            await bus.send_model(order(name))
+        await world.has_done(1)
+        world.faults = {}
+        await world.has_done(4)
+    assert sorted(world.orders) == [*"abcd"]
+    assert len(set(world.offered)) == 4 < len(world.offered), "each came again under the id it had"
+    assert await bus.backlog() == 0
+    assert await bus.dead_letters() == []
+
+
+async def test_a_store_outage_loses_nothing(bus, world):
+    world.store.down = True
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        await bus.send_model(order("1"))
+        await eventually(lambda: len(world.offered) >= 2)
+        world.store.down = False
+        await world.has_done(1)
+    assert world.orders == ["1"]
+    assert await bus.backlog() == 0
+
+
+async def test_a_shutdown_hands_unfinished_messages_to_the_next_consumer(bus, world):
+    world.gate.clear()
+    async with world.coordinator(worker=False) as coordinator:
+        async with bus.bound(coordinator, ack_wait=600) as binding:
+            await bus.send_model(order("1"))
+            await eventually(lambda: world.entered)
+            await binding.stop(grace=0)
+        await eventually(bus.backlog)
+        world.gate.set()
+        async with bus.bound(coordinator, ack_wait=600):
+            await world.has_done(1)
+    assert [context.attempt for _, context in world.done] == [2]
+    assert await bus.backlog() == 0
+
+
+async def test_a_shutdown_lets_running_handlers_finish(bus, world):
+    world.gate.clear()
+    async with world.coordinator() as coordinator, bus.bound(coordinator) as binding:
+        await bus.send_model(order("1"))
+        await eventually(lambda: world.entered)
+        asyncio.get_running_loop().call_soon(world.gate.set)
+        await binding.stop()
+    assert [context.attempt for _, context in world.done] == [1]
+    assert await bus.backlog() == 0
+
+
+@pytest.mark.parametrize("kind", ["nats", "redis"])
+async def test_a_handler_may_outlast_the_ack_wait(bus, world):
+    world.gate.clear()
+    async with (
+        world.coordinator() as coordinator,
+        bus.bound(coordinator, ack_wait=1),
+        bus.bound(coordinator, ack_wait=1),
+    ):
+        await bus.send_model(order("1"))
+        await eventually(lambda: world.entered)
+        await asyncio.sleep(1.8)  # The broker's own clock has to pass the ack wait.
+        world.gate.set()
+        await world.has_done(1)
+    assert len(world.offered) == 1
+    assert await bus.backlog() == 0
+
+
+async def test_the_outbox_arrives_with_its_id_and_context(bus, world):
+    async with (
+        bus.broker() as broker,
+        world.coordinator(publisher=bus.publisher(broker)) as coordinator,
+        bus.bind(coordinator, broker),
+    ):
+        await coordinator.process(order("ü"))
+        await coordinator.process(Paid(order_id="ü"))
+        assert (await coordinator.wait("Order", "ü", timeout=30)).state is SagaState.COMPLETED
+        for _ in range(2):
+            await bus.publisher(broker)(order("2"), SagaContext(message_id="sent twice"))
+        await bus.publisher(broker)(order("3"), SagaContext())
+        await world.has_done(4)
+    assert world.orders == ["ü", "ü", "2", "3"]
+    message, context = world.done[1]
+    assert (message, context.originator) == (Größe(order_id="ü"), "Order")
+    assert context.metadata == {"tenant": "Zoë\r\n", "tags": [1, None]}
+    assert world.done[2][1].message_id == "sent twice"
+
+
+async def test_a_message_that_nothing_routes_stays_in_the_outbox(bus, world):
+    async with bus.broker() as broker, world.coordinator(publisher=bus.publisher(broker)) as coordinator:
+        with pytest.raises(Unroutable, match=bus.name):
+            await bus.publisher(broker)(order("1"), SagaContext(message_id="m"))
+        await coordinator.process(order("1"))
+        await coordinator.process(Paid(order_id="1"))
+        await coordinator.run_due()
+        assert len((await coordinator.inspect("Order", "1")).unsent) == 1
+        async with bus.bind(coordinator, broker):
+            await coordinator.retry("Order", "1")
+            await world.has_done(2)
+
+
+async def test_a_burst_of_sends_shares_a_broker_that_was_not_yet_connected(bus, world):
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        broker = bus.broker()
+        publish = bus.publisher(broker)
+        await asyncio.gather(*(publish(order(n), SagaContext(message_id=n)) for n in range(300)))
+        await broker.stop()
+        await world.has_done(300)
+    assert len(set(world.orders)) == 300
+
+
+async def test_a_binding_starts_once_and_can_start_again(bus, world):
+    async with world.coordinator() as coordinator, bus.bound(coordinator) as binding:
+        with pytest.raises(SagaUsageError, match="already started"):
+            await binding.start()
+        await binding.stop()
+        await bus.send_model(order("1"))
+        await binding.start()
+        await world.has_done(1)
