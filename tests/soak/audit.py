@@ -1,0 +1,70 @@
+"""Compares the store with what the broker and the ledger saw."""
+
+import asyncio
+from collections import Counter, defaultdict
+
+from tests.soak.orders import EFFECTS, MESSAGES, fate_of
+
+CHECKS = {
+    "lost": "acknowledged messages lost",
+    "twice": "effects applied twice",
+    "rekeyed": "effects under two keys",
+    "stranded": "effects standing on a rejected saga",
+    "missing": "effects missing from a completed saga",
+    "outbox": "outboxes sent wrongly",
+    "stuck": "sagas stuck or in the wrong state",
+    "memory": "memory leaks",
+    "errors": "unexpected errors",
+}
+ALLOWED_GROWTH = 8 * 2**20
+_AT_ONCE = 200
+
+
+async def audit(reader, orders, broker, ledger):
+    """For each check that failed, what it found."""
+    findings = defaultdict(list)
+    for first in range(0, orders, _AT_ONCE):
+        batch = range(first, min(first + _AT_ONCE, orders))
+        views = await asyncio.gather(*(reader.inspect("Order", order) for order in batch))
+        for order, view in zip(batch, views, strict=True):
+            for check, detail in _faults_of(order, view, broker.acked, ledger):
+                findings[check].append(f"order {order}: {detail}")
+    if broker.errors:
+        findings["errors"] = broker.errors
+    return findings
+
+
+def memory_growth(samples):
+    """How far the peak of the run's second half lies above that of its first."""
+    halves = [[size for progress, size in samples if (progress > 0.5) == late] for late in (False, True)]
+    return max(halves[1]) - max(halves[0]) if all(halves) else 0
+
+
+def _faults_of(order, view, acked, ledger):
+    logged = Counter(effect.message_id for effect in (view.effects if view else ()) if effect.parent is None)
+    for name in MESSAGES:
+        times = logged[f"{name}-{order}"]
+        if times == 0 and (order, name) in acked:
+            yield "lost", name
+        elif times > 1:
+            yield "twice", f"{name} is logged {times} times"
+
+    fate, state = fate_of(order), view and view.state
+    expected = "completed" if fate == "ship" else "rejected"
+    if state != expected or view.needs_attention or view.wake_at or view.unsent or view.timers:
+        yield "stuck", f"{state} with {view and (view.attention, view.wake_at)}, and should be {expected}"
+
+    for effect in sorted(EFFECTS):
+        account = ledger.accounts[order][effect]
+        if account.applied_twice or account.standing > 1:
+            yield "twice", f"{effect}: {account}"
+        if account.rekeyed:
+            yield "rekeyed", f"{effect}: {account}"
+        if state == "rejected" and account.standing > 0:
+            yield "stranded", f"{effect}: {account}"
+        if state == "completed" and account.standing < 1:
+            yield "missing", f"{effect}: {account}"
+
+    notices = [*ledger.notices[order].values()]
+    if state == expected and notices != (["Ended"] if fate == "sell_out" else ["Accepted", "Ended"]):
+        yield "outbox", notices

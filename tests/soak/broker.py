@@ -1,0 +1,112 @@
+"""An at-least-once broker that shuffles and duplicates, and the door to the ledger."""
+
+import asyncio
+import itertools
+import json
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from tests.soak.orders import MESSAGES
+
+PREFETCH = 32
+SHUFFLE_SPAN = 200
+DUPLICATED = 0.1
+
+
+def shuffled_deliveries(orders, random):
+    messages = [(order, name) for order in range(orders) for name in MESSAGES]
+    places = [*range(len(messages))]
+    places += random.sample(places, int(len(places) * DUPLICATED))
+    return [messages[at] for at in sorted(places, key=lambda at: at + random.uniform(0, SHUFFLE_SPAN))]
+
+
+@dataclass(eq=False)
+class Link:
+    """One consumer's connection."""
+
+    pid: int
+    writer: asyncio.StreamWriter
+    unacked: dict = field(default_factory=dict)
+    stalled: bool = False
+
+    def say(self, *words):
+        if not self.writer.is_closing():
+            self.writer.write(json.dumps(words).encode() + b"\n")
+
+
+class Broker:
+    def __init__(self, deliveries, ledger):
+        self.deliveries = deliveries
+        self.ledger = ledger
+        self.sent = 0
+        self.released = 0
+        """No delivery past this one is sent yet, so that the load lasts as long as the faults."""
+        self.again = deque()
+        self.acked = set()
+        self.links = []
+        self.errors = []
+        self.heard = 0
+        """Counts acknowledgements and calls of the ledger."""
+        self._tags = itertools.count()
+
+    @property
+    def drained(self):
+        waiting = self.again or any(link.unacked for link in self.links)
+        return self.sent == len(self.deliveries) and not waiting
+
+    def release(self, count):
+        self.released = count
+        for link in self.links:
+            self._feed(link)
+
+    def drop(self, link):
+        """What a killed consumer has said, and nobody has read yet, never got out."""
+        self.links.remove(link)
+        link.writer.transport.abort()
+        self.redeliver(link)
+
+    def redeliver(self, link):
+        self.again.extend(link.unacked.values())
+        self.release(self.released)
+
+    async def serve(self, reader, writer):
+        link = None
+        with suppress(ConnectionError):
+            async for line in reader:
+                if link is None:
+                    self.links.append(link := Link(*json.loads(line), writer))
+                elif link in self.links:
+                    self._hear(link, *json.loads(line))
+                if link in self.links:
+                    self._feed(link)
+        writer.close()
+        if link in self.links:
+            self.errors.append(f"consumer {link.pid} ended by itself")
+            self.drop(link)
+
+    def _hear(self, link, *words):
+        match words:
+            case ["ack", tag]:
+                self.acked.add(link.unacked.pop(tag))
+                self.heard += 1
+            case ["nack", tag]:
+                self.again.append(link.unacked.pop(tag))
+            case ["call", number, method, *arguments]:
+                getattr(self.ledger, method)(link, *arguments)
+                link.say("reply", number)
+                self.heard += 1
+            case ["error", text]:
+                self.errors.append(text)
+
+    def _feed(self, link):
+        while not link.stalled and len(link.unacked) < PREFETCH:
+            if self.again:
+                delivery = self.again.popleft()
+            elif self.sent < self.released:
+                delivery = self.deliveries[self.sent]
+                self.sent += 1
+            else:
+                return
+            link.unacked[tag := next(self._tags)] = delivery
+            link.say("deliver", tag, *delivery)

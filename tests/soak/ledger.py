@@ -1,0 +1,63 @@
+"""The outside service. It lives in the soak's own process, so no kill touches it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class Account:
+    """One effect of one order."""
+
+    keys: list = field(default_factory=list)
+    undo_keys: list = field(default_factory=list)
+    first_attempts: list = field(default_factory=list)
+    standing: int = 0
+    applied_twice: bool = False
+    rekeyed: bool = False
+
+    def admit(self, keys, key, attempt):
+        """Whether the key is new."""
+        if attempt == 1:
+            # A service with no keys is asked what stands only on later attempts, so it would act again.
+            self.applied_twice |= key in self.first_attempts
+            self.first_attempts.append(key)
+        if key in keys:
+            return False
+        keys.append(key)
+        return True
+
+
+class Ledger:
+    def __init__(self):
+        self.accounts = defaultdict(lambda: defaultdict(Account))
+        self.notices = defaultdict(dict)
+        self.late = {}
+        """The effects that landed after their undo and still stand, and the consumers that applied them."""
+        self.landed_late = 0
+        self.repeats = 0
+
+    def apply(self, consumer, order, effect, key, attempt):
+        account = self.accounts[order][effect]
+        if not account.admit(account.keys, key, attempt):
+            self.repeats += 1
+            return
+        account.standing += 1
+        account.rekeyed |= len(account.keys) > 1
+        if account.undo_keys:
+            self.late[order, effect] = consumer
+            self.landed_late += 1
+
+    def undo(self, consumer, order, effect, key, attempt, forward_key, has_result):
+        account = self.accounts[order][effect]
+        if not account.admit(account.undo_keys, key, attempt):
+            self.repeats += 1
+            return
+        # Only an effect that is in doubt may be undone again under a new key.
+        account.rekeyed |= len(account.undo_keys) > 1 and (has_result or not account.keys)
+        if has_result or (account.standing and forward_key in account.keys):
+            account.standing -= 1
+            account.applied_twice |= account.standing < 0
+            self.late.pop((order, effect), None)
+
+    def notify(self, consumer, order, name, message_id):
+        self.notices[order].setdefault(message_id, name)

@@ -1,0 +1,47 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import STORES
+from tests.soak.audit import CHECKS
+from tests.soak.flawed import FLAWS
+from tests.soak.ledger import Ledger
+from tests.soak.run import soak
+from tests.soak.stores import own_store
+from tests.support import ROOT
+
+
+@pytest.mark.parametrize("kind", [kind for kind in STORES if kind != "memory"])
+async def test_kills_stalls_and_a_server_restart_lose_nothing(kind):
+    with own_store(kind) as (spec, restart):
+        faults = {"kills": 4, "stalls": 2, "store_faults": 1 if restart else 0}
+        outcome = await soak(spec, 1000, **faults, store_fault=restart)
+    assert not outcome.findings, str(outcome)
+    assert [outcome.figures[name] for name in ("messages", "kills", "stalls")] == [1000, 4, 2]
+
+
+async def test_each_check_catches_its_flaw():
+    with own_store("sqlite") as (spec, _):
+        outcome = await soak(spec, 1200, saga="tests.soak.flawed:FlawedOrder", patience=4)
+    assert outcome.findings.keys() == CHECKS.keys()
+    for check, order in FLAWS.items():
+        assert any(each.startswith(f"order {order}:") for each in outcome.findings[check]), check
+
+
+@pytest.mark.parametrize(("has_result", "rekeyed"), [(False, False), (True, True)])
+def test_only_an_effect_in_doubt_may_be_undone_again_under_a_new_key(has_result, rekeyed):
+    ledger = Ledger()
+    ledger.undo("b", 1, "Paid", "undo-1", 1, "key", False)
+    ledger.apply("a", 1, "Paid", "key", 1)
+    assert ledger.late == {(1, "Paid"): "a"}
+    ledger.undo("a", 1, "Paid", "undo-2", 2, "key", has_result)
+    account = ledger.accounts[1]["Paid"]
+    assert (account.standing, account.rekeyed, ledger.late) == (0, rekeyed, {})
+
+
+def test_the_command_prints_a_line_of_figures():
+    command = [sys.executable, "-m", "tests.soak", "--stores", "sqlite", "--messages", "100", "--kills", "1"]
+    run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert run.stdout.startswith("sqlite: ok: 100 messages, 1 kills")
