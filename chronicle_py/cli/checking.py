@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,7 +13,12 @@ from chronicle_py.cli.output import print_json, print_table, progress, remark
 from chronicle_py.dashboard.display.text import STATES, state_of
 
 _ENDED = (SagaState.COMPLETED, SagaState.REJECTED)
-_OPEN = [state for state in STATES if state not in _ENDED]
+_OPEN: list[dict[str, Any]] = [
+    {"state": [state for state in STATES if state not in _ENDED]},
+    {"state": _ENDED, "needs_attention": False, "has_work": True},
+    {"state": _ENDED, "needs_attention": True},
+]
+"""A saga that has ended is still open while it has an unsent message or an owed hook."""
 
 
 async def check(
@@ -55,10 +60,8 @@ async def _pages_to_check(
 ) -> AsyncIterator[Page]:
     """Oldest first, so that a saga which changes state meanwhile moves ahead of the cursor, not behind it."""
     for name in names:
-        async for page in pages(coordinator, saga=name, state=None if everything else _OPEN):
-            yield page
-        if not everything:
-            async for page in pages(coordinator, saga=name, state=_ENDED, needs_attention=True):
+        for selection in [{}] if everything else _OPEN:
+            async for page in pages(coordinator, saga=name, **selection):
                 yield page
 
 

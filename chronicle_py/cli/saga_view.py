@@ -4,7 +4,7 @@ import shlex
 
 from rich.text import Text
 
-from chronicle_py import Attention, Effect, SagaView
+from chronicle_py import Attention, Effect, SagaView, Timer, UnsentMessage
 from chronicle_py.cli.output import STYLES, Cell, coloured, heading, plain, print_table, say
 from chronicle_py.dashboard.display.text import (
     age,
@@ -43,17 +43,11 @@ def print_saga(view: SagaView) -> None:
             for each in timeline(view)
         ],
     )
-    waiting = [(each, f"timer, due {timestamp(each.due_at)}") for each in view.timers]
-    unsent = [(each, f"unsent for {age(each.published_at)}") for each in view.unsent]
-    if waiting or unsent:
+    waiting = [_waiting_row(each, f"timer, due {timestamp(each.due_at)}") for each in view.timers]
+    waiting += [_waiting_row(each, f"unsent for {age(each.published_at)}") for each in view.unsent]
+    if waiting:
         heading("Timers and unsent messages")
-        print_table(
-            [""] * 4,
-            [
-                (str(each.sequence), each.name, when, _value(each.message))
-                for each, when in (*waiting, *unsent)
-            ],
-        )
+        print_table([""] * 4, waiting)
     print_attention(view)
 
 
@@ -97,6 +91,10 @@ def _effect_row(effect: Effect) -> list[Cell]:
     status = Text.assemble(coloured(effect.status), (", in doubt" if effect.in_doubt else "", "red"))
     name = f"  {effect.name}" if effect.parent else effect.name
     return [str(effect.sequence), name, status, coloured(effect.compensation or ""), Text("\n").join(lines)]
+
+
+def _waiting_row(waiting: Timer | UnsentMessage, when: str) -> list[Cell]:
+    return [str(waiting.sequence), waiting.name, when, _value(waiting.message)]
 
 
 def _value(value: object) -> str:

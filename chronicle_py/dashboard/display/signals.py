@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from chronicle_py import Stats
@@ -73,4 +74,5 @@ def _recovery(stats: Stats, window: str) -> Signal:
 
 
 def _labels(edges: Sequence[timedelta]) -> list[str]:
-    return [*(f"under {span(edge)}" for edge in edges), f"{span(edges[-1])} or more"]
+    between = [f"{span(low)} to {span(high)}" for low, high in pairwise(edges)]
+    return [f"under {span(edges[0])}", *between, f"{span(edges[-1])} or more"]

@@ -35,6 +35,7 @@ _WORDS: dict[str, tuple[str, Tone]] = {
     "manual_resolution_required": ("needs a person", "bad"),
     "accepted_residual_effect": ("left standing", "person"),
 }
+_ACTS = {"retry": "retried", "resolve": "resolved", "accept": "accepted", "reject": "rejected it"}
 _STARTS = ("started", "resumed", "undo_started")
 _OUTCOMES = ("succeeded", "failed", "setback", "undo_failed", "undo_returned")
 _FORWARD, _ACT, _BACKWARD = range(3)
@@ -89,5 +90,8 @@ def _moment(effect: Effect, at: datetime, what: str, error: Exception | None) ->
 
 
 def _act(act: OperatorAct) -> Moment:
-    detail = "; ".join(filter(None, (act.detail, act.note)))
-    return Moment(act.at, act.sequence, act.by or "an operator", act.action, "person", detail)
+    what, detail = _ACTS.get(act.action, act.action), act.detail
+    if act.action == "assign":
+        what, detail = f"assigned it to {act.detail or 'nobody'}", None
+    why = "; ".join(filter(None, (detail, act.note)))
+    return Moment(act.at, act.sequence, act.by or "an operator", what, "person", why)
