@@ -1,6 +1,5 @@
 """The reverse walk: one try at every undo that is due."""
 
-import asyncio
 import logging
 from typing import Any
 
@@ -109,9 +108,7 @@ async def _undo(session: Session, history: History, debt: Debt, shared: Draft | 
     if undo.mark.service is not None:
         started["service"] = undo.mark.service
     journal.log(started, session.engine.now())
-    if shared is not None:
-        await asyncio.sleep(0)  # Lets the other lanes into the same write.
-    await session.save()
+    await (session.save() if shared is None else session.save_with_others())
 
     origin = history.origin(effect)
     keys = undo_key(life, effect.sequence, effect.times_doubted), effect_key(life, effect.sequence)

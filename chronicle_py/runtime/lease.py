@@ -32,25 +32,30 @@ class Lease:
     lease_end = 0
     _closing = False
     _writing = False
-    _writes_begun = 0
-    _writes_landed = 0
     _length_written = 0
     _flush_due = False
     _renewing = False
     _turnstile: asyncio.Event | None = None
 
     async def save(self) -> None:
-        """Make everything so far durable. Callers that wait together share one write."""
-        begun = self._writes_begun
+        """Make everything so far durable."""
         while self._writing:
             await self._write_ended()
-        if self._writes_landed <= begun and not self._closing:
+        if not self._closing:
             await self._write(release=False)
+
+    async def save_with_others(self) -> None:
+        """Make the log so far durable, in one write with the other members of a group."""
+        journal = self.journal
+        position = journal.record.length
+        await asyncio.sleep(0)
+        while journal.pending and journal.pending[0].position <= position and not self._closing:
+            await (self._write_ended() if self._writing else self._write(release=False))
 
     async def make_room(self) -> None:
         """Keep one write within what every store can take."""
         while self.journal.pending_bytes > _ROOM and not self._closing:
-            await self.save()
+            await self.save_with_others()
 
     def save_soon(self) -> None:
         """Save, unless another write comes before this task next waits."""
@@ -60,11 +65,8 @@ class Lease:
 
     def _flush(self) -> None:
         self._flush_due = False
-        if self._has_unwritten():
+        if self.held and not self._closing and self.journal.record.length > self._length_written:
             self.engine.spawn(self._save_quietly(renewal=False))
-
-    def _has_unwritten(self) -> bool:
-        return self.held and not self._closing and self.journal.record.length > self._length_written
 
     def save_in_background(self) -> None:
         if not self._renewing:
@@ -74,8 +76,8 @@ class Lease:
     async def _save_quietly(self, renewal: bool) -> None:
         # A fault is met again by the session's own next write, which reports it.
         with suppress(StoreError, LockLost):
-            if self.held and (renewal or self._has_unwritten()):
-                await self.save()
+            if self.held:
+                await (self.save() if renewal else self.save_with_others())
         self._renewing &= not renewal
 
     async def _close(self) -> None:
@@ -95,7 +97,6 @@ class Lease:
         record = journal.record
         self._writing = True
         try:
-            self._writes_begun += 1
             self._length_written = record.length
             landed = journal.unsure is None or await journal.find_out()
             now = engine.now()
@@ -119,7 +120,6 @@ class Lease:
                 raise Conflict
             self._lose()
             raise self._lost()
-        self._writes_landed = self._writes_begun
         self.wrote = True
         self.held = not release
         if wake_at is not None:

@@ -95,8 +95,7 @@ async def _run_members(turn: Turn, members: list[_Member], limit: int, fail_fast
             return
         place: Entry = {"parent": turn.sequence, "call": turn.calls, "member": index}
         job = await _start(turn, member, place | {"size": len(members), "limit": limit})
-        await asyncio.sleep(0)  # Lets the other lanes into the same write.
-        await session.save()
+        await session.save_with_others()
         if member.logged is None and index not in first_wave and holds_back(member):
             withdrawn: Entry = {"kind": "ended", "of": job.sequence, "status": EffectStatus.IGNORED}
             session.journal.log(withdrawn, session.engine.now())
