@@ -47,6 +47,7 @@ class MongoErrors(DriverErrors):
 class MongoConnection(SharedConnection):
     states: Collection
     log: Collection
+    is_standalone: bool
 
     def __init__(self, target: Any, database: str | None, namespace: str, *, allow_volatile: bool) -> None:
         super().__init__()
@@ -71,6 +72,8 @@ class MongoConnection(SharedConnection):
             self._client = AsyncMongoClient(self._target) if isinstance(self._target, str) else self._target
         try:
             with self.call():
+                hello = await self._client.admin.command("hello")
+                self.is_standalone = "setName" not in hello and hello.get("msg") != "isdbgrid"
                 self.states = self._collection("states", ReadConcern("majority"))
                 # An entry is committed before it is appended, so the primary's newest view is safe to read.
                 self.log = self._collection("log", ReadConcern("local"))
@@ -104,7 +107,8 @@ class MongoConnection(SharedConnection):
 
     def _collection(self, kind: str, read_concern: ReadConcern) -> Collection:
         client = self._client
-        write_concern = WriteConcern(w="majority", j=True)
+        # Asked for a majority, a standalone MongoDB 8 answers before its journal is on disk, despite `j`.
+        write_concern = WriteConcern(w=1 if self.is_standalone else "majority", j=True)
         if self._allow_volatile:
             write_concern = client.write_concern if client.write_concern.acknowledged else WriteConcern(w=1)
             read_concern = ReadConcern("local")

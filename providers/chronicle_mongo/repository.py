@@ -5,6 +5,7 @@ that a query's order, and the point after which a page starts, are each one inde
 """
 
 from collections.abc import Sequence
+from time import monotonic
 
 from pymongo import DeleteOne, UpdateOne
 
@@ -15,20 +16,31 @@ DUPLICATE_KEY = 11000
 IMMUTABLE_FIELD = 66
 TIME_DIGITS = 14
 MAX_MERGED_SCANS = 200  # Past this many, MongoDB sorts every match instead of merging index scans.
+DOUBT_SECONDS = 600  # Far longer than the engine takes to look for a write whose reply was lost.
 
 
 class MongoRepository(Half[MongoConnection]):
+    _in_doubt_until = 0.0
+
     async def read(self, keys: Sequence[tuple[str, str]], /) -> Sequence[StateRecord | None]:
         ids = [_id(*key) for key in keys]
         with self.connection.call():
             cursor = self.connection.states.find({"_id": {"$in": ids}}, batch_size=len(ids) + 1)
             found = {document["_id"]: _record(document) for document in await cursor.to_list(None)}
+            if self.connection.is_standalone and monotonic() < self._in_doubt_until:
+                # A standalone server shows writes that are not yet journalled, and the caller may take
+                # a failed one for landed. A write that matches nothing waits for the journal.
+                await self.connection.states.delete_one({"_id": None})
         return [found.get(each) for each in ids]
 
     async def write(self, writes: Sequence[Write], /) -> Sequence[bool]:
         requests = [_compare_and_set(record, previous) for record, previous, _ in writes]
-        with self.connection.call(sum(len(write.record.body) for write in writes)):
-            missed = await refused(self.connection.states, requests, DUPLICATE_KEY, IMMUTABLE_FIELD)
+        try:
+            with self.connection.call(sum(len(write.record.body) for write in writes)):
+                missed = await refused(self.connection.states, requests, DUPLICATE_KEY, IMMUTABLE_FIELD)
+        except BaseException:
+            self._in_doubt_until = monotonic() + DOUBT_SECONDS
+            raise
         return [index not in missed for index in range(len(writes))]
 
     async def find(self, query: Query, /) -> Sequence[StateRecord]:

@@ -12,7 +12,7 @@ from chronicle_mongo import MongoStore
 from chronicle_py.errors import StoreError
 from chronicle_py.provider import LogEntry, Query, StateRecord, Stream, Write
 from chronicle_py.testing.conformance import StoreConformance
-from tests.servers.mongo import MongoReplicaSet
+from tests.servers.mongo import MongoReplicaSet, MongoServer
 
 ENTRY = LogEntry(Stream("Order", "1", "life"), 1, b"private")
 
@@ -72,11 +72,11 @@ class Commands(monitoring.CommandListener, dict):
     ],
 )
 async def test_a_users_weak_client_is_overridden_unless_the_risk_is_accepted_and_is_left_open(
-    mongo_server, allow_volatile, client_w, write_concern, read_concern
+    replica_set, allow_volatile, client_w, write_concern, read_concern
 ):
     sent, new = Commands(), record(1)
     weak = {"w": client_w, "readConcernLevel": "available", "document_class": RawBSONDocument}
-    async with AsyncMongoClient(mongo_server.url, event_listeners=[sent], **weak) as client:
+    async with AsyncMongoClient(replica_set.url, event_listeners=[sent], **weak) as client:
         async with opened(client, allow_volatile=allow_volatile) as store:
             await store.repository.write([Write(new, None)])
             await store.log.append([ENTRY])
@@ -84,6 +84,26 @@ async def test_a_users_weak_client_is_overridden_unless_the_risk_is_accepted_and
         assert sent["update"]["writeConcern"] == sent["insert"]["writeConcern"] == write_concern
         assert sent["find"]["readConcern"] == {"level": read_concern}
         assert await client.admin.command("ping")
+
+
+async def test_a_standalone_server_confirms_nothing_that_its_journal_lacks():
+    new, pause = record(1), ("configureFailPoint", "pauseJournalFlusherBeforeFlush")
+    with MongoServer() as server:
+        async with opened(server.url, namespace="journal") as store:
+            await store.log.append([ENTRY._replace(position=2)])
+        async with opened(f"{server.url}?timeoutMS=1000", namespace="journal") as store:
+            entered = server.call(*pause, mode="alwaysOn")["count"]
+            server.call("waitForFailPoint", pause[1], timesEntered=entered + 1, maxTimeMS=30_000)
+            for call in (
+                lambda: store.repository.write([Write(new, None)]),
+                lambda: store.repository.read([new[:2]]),
+                lambda: store.log.append([ENTRY]),
+                lambda: store.log.append([ENTRY]),  # Now a duplicate, and still not on disk.
+            ):
+                with pytest.raises(StoreError):
+                    await call()
+            server.call(*pause, mode="off")
+            assert await store.repository.read([new[:2]]) == [new]
 
 
 async def test_each_write_of_a_batch_gets_its_own_answer_and_a_deleted_record_stays_deleted(mongo_server):
