@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from benchmarks import machine
+from benchmarks.cases import runs_on
 from benchmarks.groups import GROUPS
 from benchmarks.report import print_report
 from benchmarks.results import Run, load_runs
@@ -39,8 +40,13 @@ def run_group(name: str, store: str, arguments: argparse.Namespace) -> Run | Non
     group, quick = GROUPS[name], arguments.quick
     rounds = arguments.rounds or (1 if quick else 3)
     seconds = arguments.seconds or (QUICK_SECONDS if quick else group.seconds)
-    rows = group.rows(store, QUICK_SHRINK if quick else 1)
-    if not (rows := [row for row in rows if arguments.only.lower() in f"{row.what} {row.against}".lower()]):
+    rows = [
+        row
+        for row in group.rows(store, QUICK_SHRINK if quick else 1)
+        if arguments.only.lower() in f"{row.what} {row.against}".lower()
+        and all(runs_on(trial.case, store) for trial in row.trials)
+    ]
+    if not rows:
         return None
     print(f"{name} on {store}", file=sys.stderr)
     started, fsync = time.monotonic(), machine.fsync_ms()

@@ -13,7 +13,7 @@ import pstats
 import sys
 from contextlib import ExitStack
 
-from benchmarks.cases import CASES, load
+from benchmarks.cases import CASES, load, runs_on
 from benchmarks.stores import STORES, hosting
 from benchmarks.workload import WrongResult
 
@@ -30,22 +30,25 @@ def main() -> None:
     parser.add_argument("--store", default="sqlite", help=f"{', '.join(STORES)}, or an empty store's URL")
     parser.add_argument("--seconds", type=float, default=3, help="for cases that run against the clock")
     parser.add_argument("--profile", action="store_true", help="print the costliest functions to stderr")
+    parser.add_argument("--server-pid", type=int, default=0, help="with a URL, whose CPU time to count")
     arguments = parser.parse_intermixed_args()
 
     case, options = load(arguments.case), dict(arguments.options)
     _, *known = inspect.signature(case).parameters
     if unknown := options.keys() - known:
         parser.error(f"{arguments.case} takes {', '.join(known) or 'nothing'}, not {', '.join(unknown)}")
-    if "seconds" in known:
-        options["seconds"] = arguments.seconds
     if (url := arguments.store) not in STORES and "://" not in url:
         parser.error(f"--store is a URL or one of {', '.join(STORES)}")
+    if not runs_on(arguments.case, url):
+        parser.error(f"{arguments.case} does not run on that store")
 
     logging.disable()  # Or every contender would be timed printing the tracebacks of refused orders.
     profile = cProfile.Profile()
     with ExitStack() as stack:
         if url in STORES:
-            url = stack.enter_context(stack.enter_context(hosting(url)).empty_store())
+            host = stack.enter_context(hosting(url))
+            url, arguments.server_pid = stack.enter_context(host.empty_store()), host.pid
+        options |= {name: getattr(arguments, name) for name in ("seconds", "server_pid") if name in known}
         if arguments.profile:
             stack.enter_context(profile)
         try:

@@ -1,7 +1,12 @@
 """The words in which a group says what to run, and what to compare."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import NamedTuple
+
+LINEAR = 1.5
+"""How much more each item may cost in a case ten times the size, and still count as linear."""
 
 
 @dataclass(frozen=True)
@@ -13,6 +18,9 @@ class Trial:
     once: bool
     """Too long to repeat in every round."""
 
+    def __getitem__(self, name: str) -> Figure:
+        return Figure(self, name)
+
 
 def trial(case: str, *, once: bool = False, **options: int) -> Trial:
     return Trial(case, tuple(f"{name}={value}" for name, value in options.items()), once)
@@ -20,7 +28,7 @@ def trial(case: str, *, once: bool = False, **options: int) -> Trial:
 
 class Figure(NamedTuple):
     trial: Trial
-    name: str = "rate"
+    name: str
 
 
 @dataclass(frozen=True)
@@ -34,3 +42,17 @@ class Row:
     baseline: Figure | None = None
     at_least: float | None = None
     at_most: float | None = None
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [figure.trial for figure in (self.measured, self.baseline) if figure]
+
+
+def growth(what: str, unit: str, name: str, small: Trial, large: Trial, at_most: float) -> Row:
+    """Compares one figure of a case at two sizes."""
+    return Row(what, unit, large[name], "a tenth of the size", small[name], at_most=at_most)
+
+
+def beside_process(what: str, case: Trial, at_least: float | None = None) -> Row:
+    """For a case that also times `process` on one-message sagas."""
+    return Row(what, "messages/s", case["rate"], "`process`", case["process_rate"], at_least)

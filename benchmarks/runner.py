@@ -41,13 +41,14 @@ def run_module(*command: str) -> str:
 
 def run_trial(trial: Trial, host: Host, seconds: float) -> Figures:
     with host.empty_store() as url:
-        printed = run_module("benchmarks.case", trial.case, *trial.options, f"--store={url}", f"--{seconds=}")
+        flags = f"--store={url}", f"--seconds={seconds}", f"--server-pid={host.pid}"
+        printed = run_module("benchmarks.case", trial.case, *trial.options, *flags)
     figures: Figures = json.loads(printed.splitlines()[-1])
     return figures
 
 
 def run_rows(rows: list[Row], host: Host, rounds: int, seconds: float) -> list[Result]:
-    trials = list({figure.trial: None for row in rows for figure in (row.measured, row.baseline) if figure})
+    trials = list(dict.fromkeys(trial for row in rows for trial in row.trials))
     samples: dict[Trial, list[Figures]] = defaultdict(list)
     failures: dict[Trial, str] = {}
     for number in range(1, rounds + 1):
@@ -65,7 +66,7 @@ def run_rows(rows: list[Row], host: Host, rounds: int, seconds: float) -> list[R
         return [sample[figure.name] for sample in samples[figure.trial]] if figure else []
 
     def result(row: Row) -> Result:
-        failure = failures.get(row.measured.trial) or (row.baseline and failures.get(row.baseline.trial))
+        failure = next((failures[trial] for trial in row.trials if trial in failures), None)
         measured, baseline = ([], []) if failure else (values(row.measured), values(row.baseline))
         return Result(**vars(row) | {"measured": measured, "baseline": baseline, "failure": failure})
 

@@ -1,6 +1,7 @@
 """Throwaway stores, on which an acknowledged write is on disk."""
 
 import asyncio
+import pkgutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -14,7 +15,11 @@ STORES = {
     "mongo": "MongoDB",
     "memory": "memory",
 }
-SERVERS = ("postgres", "redis", "mongo")
+SERVERS: dict[str, tuple[str, dict[str, str]]] = {
+    "postgres": ("tests.servers.postgres:PostgresServer", {"fsync": "on", "synchronous_commit": "on"}),
+    "redis": ("tests.servers.redis:RedisServer", {"appendfsync": "always"}),
+    "mongo": ("tests.servers.mongo:MongoServer", {}),  # Its clients ask for the journal.
+}
 
 
 class Host:
@@ -22,6 +27,7 @@ class Host:
 
     def __init__(self, store: str, server: Any) -> None:
         self._store, self._server = store, server
+        self.pid: int = server.process.pid if server else 0
 
     @contextmanager
     def empty_store(self) -> Iterator[str]:
@@ -68,15 +74,10 @@ class Host:
 
 @contextmanager
 def hosting(store: str) -> Iterator[Host]:
-    # Imported here, so that a case which is given a URL loads no driver but its own.
-    from tests.servers.mongo import MongoServer
-    from tests.servers.postgres import PostgresServer
-    from tests.servers.redis import RedisServer
-
-    servers: dict[str, Any] = {
-        "postgres": lambda: PostgresServer(fsync="on", synchronous_commit="on"),
-        "redis": lambda: RedisServer(appendfsync="always"),
-        "mongo": MongoServer,
-    }
     with ExitStack() as running:
-        yield Host(store, running.enter_context(servers[store]()) if store in servers else None)
+        if store in SERVERS:
+            # By name, so that a case loads no driver but its own.
+            kind, settings = SERVERS[store]
+            yield Host(store, running.enter_context(pkgutil.resolve_name(kind)(**settings)))
+        else:
+            yield Host(store, None)

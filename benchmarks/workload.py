@@ -1,7 +1,7 @@
-"""The order saga that every contender runs: reserve, charge, ship, with every tenth order undone."""
+"""The order saga that every contender runs: reserve, charge, ship, with one order in ten undone."""
 
 import asyncio
-import itertools
+import random
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
@@ -22,7 +22,7 @@ class Order(TypedDict):
 
 
 class OutOfRange(Exception):
-    """Why the carrier refuses every tenth order."""
+    """Why the carrier refuses one order in ten."""
 
 
 class WrongResult(Exception):
@@ -62,11 +62,11 @@ class Ledger:
 
 
 ledger = Ledger()
-order_ids = itertools.count(1)
 
 
 def new_order() -> Order:
-    return {"order_id": next(order_ids), "amount": 4999, "items": ["sku-1", "sku-2", "sku-3"]}
+    """Ids are random, as users' are: ids in order would flatter every index."""
+    return {"order_id": random.getrandbits(62), "amount": 4999, "items": ["sku-1", "sku-2", "sku-3"]}
 
 
 def orders_for(seconds: float) -> Iterator[Order]:
@@ -82,9 +82,9 @@ class Stopwatch:
         self._wall, self._cpu = time.perf_counter(), time.process_time()
 
     def per(self, count: int) -> Figures:
-        """How many a second since the start, and this process's CPU time for each."""
+        """How many a second since the start, and the time and this process's CPU time for each."""
         wall, cpu = time.perf_counter() - self._wall, time.process_time() - self._cpu
-        return {"rate": count / wall, "cpu_us": cpu / count * 1e6}
+        return {"rate": count / wall, "us": wall / count * 1e6, "cpu_us": cpu / count * 1e6}
 
 
 async def drive(run: Callable[[Order], Awaitable[bool]], in_flight: int, seconds: float) -> Figures:

@@ -13,8 +13,33 @@ _MODULES = {
     "peers.on_dbos": ["dbos"],
     "peers.on_eventsourcing": ["eventsourcing"],
     "peers.on_cqrs": ["python_cqrs"],
+    "cases.interfaces": ["steps", "plain_handlers", "blocking", "two_part", "latency"],
+    "cases.long_log": ["long_log"],
+    "cases.crowded": ["crowded"],
+    "cases.shapes": ["payload", "dispatch", "burst", "endurance", "start_up"],
+    "cases.contention": ["hot_saga"],
+    "cases.backlogs": ["recovery", "due_timers", "unsent", "sleeping_timers", "beside_failures"],
+    "cases.step_groups": ["step_group"],
+    "cases.telemetry": ["telemetry"],
+    "cases.consumers": ["consumers", "traffic"],
 }
 CASES = {name: f"benchmarks.{module}:{name}" for module, names in _MODULES.items() for name in names}
+
+_DURABLE = [
+    *("floor", "long_log", "crowded", "endurance", "hot_saga"),
+    *("recovery", "due_timers", "unsent", "sleeping_timers", "consumers"),
+]
+_STORES = {
+    **dict.fromkeys(_DURABLE, ("sqlite", "postgres", "redis", "mongo")),
+    **dict.fromkeys(["dbos", "eventsourcing"], ("sqlite", "postgres")),
+    "python_cqrs": ("memory",),
+    "traffic": ("postgres", "redis", "mongo"),
+}
+
+
+def runs_on(name: str, store: str) -> bool:
+    """The store is a name, or a URL."""
+    return name not in _STORES or store.startswith(_STORES[name])
 
 
 def load(name: str) -> Callable[..., Any]:

@@ -1,6 +1,6 @@
 """The order saga beside the peers and the floor."""
 
-from benchmarks.plan import Figure, Row, trial
+from benchmarks.plan import Row, trial
 
 PEERS = {"dbos": "DBOS", "eventsourcing": "eventsourcing", "python_cqrs": "python-cqrs", "floor": "the floor"}
 TARGETS: dict[str, dict[int, dict[str, float]]] = {
@@ -17,9 +17,9 @@ def rows(store: str, shrink: int) -> list[Row]:
         Row(
             f"{in_flight} in flight",
             "sagas/s",
-            Figure(trial("chronicle", in_flight=in_flight)),
+            trial("chronicle", in_flight=in_flight)["rate"],
             PEERS[peer],
-            Figure(trial(peer, in_flight=in_flight)),
+            trial(peer, in_flight=in_flight)["rate"],
             at_least=ratio,
         )
         for in_flight, ratios in TARGETS[store].items()
