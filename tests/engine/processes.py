@@ -12,7 +12,6 @@ from tests.servers import make_store
 from tests.support import eventually
 
 KILLED = -signal.SIGKILL
-PRELOADED = ["pytest", "chronicle_sqlite", "chronicle_postgres", "chronicle_redis", "chronicle_mongo"]
 
 
 class SharedWorld(World):
@@ -39,7 +38,7 @@ class SharedWorld(World):
 class Children:
     def __init__(self):
         self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload([*PRELOADED, __name__])
+        self._context.set_forkserver_preload(["tests.engine.preloaded"])
         self._started = []
 
     def start(self, scenario, *arguments):

@@ -6,6 +6,7 @@ from chronicle_py import SagaStore
 from chronicle_py.provider import AtomicStore
 
 WRITES = ("commit", "write", "append", "delete")
+DRIVER_TEXT = "no route to postgresql://app:hunter2@db/sagas"
 
 
 class TappedHalf:
@@ -42,7 +43,7 @@ class Outage:
     async def __call__(self, operation, call):
         if self.down:
             self.refused += 1
-            raise ConnectionError("no route to postgresql://app:hunter2@db/sagas")
+            raise ConnectionError(DRIVER_TEXT)
         return await call()
 
 

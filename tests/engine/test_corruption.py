@@ -123,7 +123,7 @@ async def test_an_effect_whose_entry_is_damaged_is_never_passed_over_as_undone(
 
     with pytest.raises(ChronicleError, match=r"corrupt|Paid"):
         await rotten.send(Cancelled(order_id="damaged"), "m-3")
-    await let_time_pass(rotten, clock, minutes=1)
+    await let_time_pass(rotten, clock, minutes=2)
     assert [each.state for each in await shop.find(needs_attention=True)] == ["compensating"]
     await let_time_pass(shop, clock, minutes=1)
 

@@ -173,8 +173,9 @@ async def test_a_call_cancelled_at_any_await_takes_effect_once(
         if not cut_short:  # anyio leaves alone an await whose answer is already there.
             continue
         if by_worker:
-            clock.advance(minutes=1)
-            await shop.run_due()
+            await let_time_pass(shop, clock, minutes=2)
+            done = (await shop.view(order_id)).data.done
+            assert done in (["reserve"], ["reserve", *effects]), point
 
         result = await shop.send(last(order_id=order_id), message_id)
 

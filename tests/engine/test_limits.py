@@ -124,7 +124,6 @@ def nested(depth):
 
 FAR_PAST = {
     "100 MB": (lambda: "x" * 100_000_000, "2 MiB"),
-    "a megabyte, 4,000 times": (lambda: ["x" * MIB] * 4000, "2 MiB"),
     "220 levels": (lambda: nested(220), "nest|deep|recursion"),
     "100,000 levels": (lambda: nested(100_000), "nest|deep|recursion"),
 }

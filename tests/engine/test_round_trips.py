@@ -124,7 +124,7 @@ CHANGING = {
     "not a number": (float | None, math.nan),
     "bytes that are no text": (bytes, b"\xff"),
     "half a surrogate pair": (Any, "\ud83d"),
-    "an ambiguous union": (str | UUID, UUID(int=7)),
+    "an ambiguous union": (str | UUID, str(UUID(int=7))),
     "a validator that is not idempotent": (Annotated[int, AfterValidator(lambda cents: cents * 100)], 1),
 }
 

@@ -102,7 +102,7 @@ async def test_no_handler_runs_for_a_message_that_could_not_be_stored(start, wor
         await shop.send(Placed(), "m-1")
 
     assert world.calls == []
-    assert "hunter2" not in "".join(traceback.format_exception_only(raised.value))
+    assert "hunter2" not in "".join(traceback.format_exception(raised.value))
 
 
 async def test_a_retry_policy_does_not_catch_a_store_fault(start, world):

@@ -51,7 +51,8 @@ async def test_a_worker_outlives_a_store_outage(start, shop, world, clock):
     assert (await shop.wait(OrderSaga, "o-1", timeout=60)).state == "completed"
 
 
-async def test_workers_that_race_resume_each_saga_once(start, world, clock):
+async def test_workers_that_race_resume_each_saga_once(start, world, clock, caplog):
+    caplog.set_level("ERROR", "chronicle_py")
     shops, ids = [await start(), await start()], [str(number) for number in range(150)]
     world.always("reserve", TransientError())
     await asyncio.gather(*(shops[0].send(Placed(order_id=each)) for each in ids))
