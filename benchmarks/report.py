@@ -39,23 +39,32 @@ def cells(result: Result) -> list[str]:
     ]
 
 
-def print_report(runs: list[Run]) -> None:
+def markdown(rows: list[dict[str, str]]) -> str:
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    table = Table(*columns, box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(*map(row.get, columns))
     console = Console(width=400, markup=False, highlight=False, emoji=False, color_system=None)
+    with console.capture() as drawn:
+        console.print(table)
+    return drawn.get().strip()
+
+
+def rows_of(run: Run) -> list[dict[str, str]]:
+    judged = [dict(zip(COLUMNS, [STORES[run.store], *cells(each)], strict=True)) for each in run.results]
+    return judged + [
+        {key: value if isinstance(value, str) else number(value) for key, value in line.items()}
+        for line in run.lines
+    ]
+
+
+def print_report(runs: list[Run]) -> None:
     for name, group in GROUPS.items():
-        if not (own := runs_of(name, runs)):
-            continue
-        table = Table(*COLUMNS, box=box.MARKDOWN)
-        for run in own:
-            for result in run.results:
-                table.add_row(STORES.get(run.store), *cells(result))
-        with console.capture() as drawn:
-            console.print(table)
-        print(f"## {group.title}\n\n{drawn.get().strip()}\n")
-        for run in own:
-            print(f"- {STORES[run.store]}: {run.method}")
-            for failure in dict.fromkeys(result.failure for result in run.results if result.failure):
-                print(f"  - Failed: {failure}")
-        print()
+        if own := runs_of(name, runs):
+            print(f"## {group.title}\n\n{markdown([row for run in own for row in rows_of(run)])}\n")
+            for run in own:
+                print(f"- {STORES[run.store]}: {run.method}", *run.failures, sep="\n  - Failed: ")
+            print()
     print("## Hardware and versions\n")
     for line in dict.fromkeys(line for run in runs for line in run.setting):
         print(f"- {line}")

@@ -40,10 +40,17 @@ class Result(BaseModel):
 class Run(BaseModel):
     group: str
     store: str
-    method: str
-    setting: list[str]
+    method: str = ""
+    setting: list[str] = []
     """The hardware and the versions."""
-    results: list[Result]
+    results: list[Result] = []
+    lines: list[dict[str, str | float]] = []
+    """What a benchmark with a harness of its own printed."""
+    failure: str | None = None
+
+    @property
+    def failures(self) -> list[str]:
+        return [*dict.fromkeys(filter(None, [self.failure, *(result.failure for result in self.results)]))]
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

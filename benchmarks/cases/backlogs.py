@@ -95,8 +95,9 @@ class Announcements(Saga):
 async def give_out(coordinator: SagaCoordinator, count: int, each: int, in_flight: int = 512) -> None:
     """The numbers below `count`, `each` of them to a saga."""
 
-    def give(first: int) -> Any:
-        return send(coordinator, Batch(key=uuid4().hex, numbers=list(range(count)[first : first + each])))
+    async def give(first: int) -> None:
+        batch = Batch(key=uuid4().hex, numbers=list(range(count)[first : first + each]))
+        require("A saga's error", (await send(coordinator, batch)).error, None)
 
     await for_each(range(0, count, each), give, in_flight)
 

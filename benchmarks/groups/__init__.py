@@ -17,9 +17,27 @@ class Group(NamedTuple):
     seconds: float
 
 
-GROUPS = {
+class Program(NamedTuple):
+    """A module with a harness of its own, which prints one JSON object for each row."""
+
+    title: str
+    module: str
+    quick: list[str]
+    """Its arguments for a short run."""
+    stores: Collection[str] = ("sqlite",)
+
+
+GROUPS: dict[str, Group | Program] = {
     "targets": Group("The order saga", targets.rows, STORES, 3),
     "beyond": Group("Beyond that one workload", beyond.rows, ["sqlite"], 1),
     "background": Group("Timers, the outbox, step groups and telemetry", background.rows, ["sqlite"], 1),
     "scale": Group("Past one machine", scale.rows, SERVERS, 1.5),
+    "brokers": Program(
+        "Broker bindings, in messages a second (target: a ratio of at least 0.7)",
+        "benchmarks.brokers",
+        ["--rounds=1", "--orders=100"],
+    ),
+    "views": Program(
+        "Operators' views (target: a ratio of at most 2)", "benchmarks.operator_views", ["--quick"]
+    ),
 }

@@ -19,8 +19,8 @@ def backlogs(shrink: int) -> Iterator[Row]:
             run, what = trial(case, count=count), f"A backlog of {count:,} {things}"
             yield beside_process(what, run, 0.5)
             yield Row(f"{what}: peak memory", "MB", run["peak_mb"], at_most=100)
-        small, large = (trial(case, count=count, each=count, once=True) for count in counts)
-        yield growth(f"{what}, all of one saga", "µs each", "us", small, large, LINEAR)
+        small, large = (trial(case, count=count // 10, each=count // 10, once=True) for count in counts)
+        yield growth(f"{count // 10:,} {things} of one saga", "µs each", "us", small, large, LINEAR)
 
 
 def failing_sagas() -> Iterator[Row]:

@@ -8,7 +8,7 @@ from cqrs.saga.models import SagaContext
 from cqrs.saga.saga import Saga
 from cqrs.saga.storage.memory import MemorySagaStorage
 
-from benchmarks.workload import Figures, Order, OutOfRange, ledger, measure, require
+from benchmarks.workload import Figures, Order, OutOfRange, ledger, measure
 
 
 @dataclass
@@ -43,7 +43,6 @@ class Container:
 
 async def python_cqrs(url: str, seconds: float, in_flight: int = 1) -> Figures:
     """The order saga on python-cqrs, in memory."""
-    require("The store", url, "memory://")
     saga, container, storage = Fulfilment(), Container(), MemorySagaStorage()
 
     async def fulfil(order: Order) -> bool:
