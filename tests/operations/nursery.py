@@ -9,6 +9,7 @@ import signal
 import sys
 import traceback
 
+from chronicle_py import SagaCoordinator
 from tests.operations.rig import Rig
 from tests.servers import make_store
 
@@ -22,8 +23,15 @@ async def work(spec, world, clock, saga, messages, context, kill_after, kill):
         await app.run_due()
 
 
+async def warm_up():
+    """Loads what a coordinator loads when it starts, which would otherwise cost each child."""
+    async with SagaCoordinator([], store="memory://"):
+        pass
+
+
 def serve():
     logging.disable()
+    asyncio.run(warm_up())
     while sys.stdin.buffer.peek(1):
         job = pickle.load(sys.stdin.buffer)
         make_store(job[0])  # Imports the driver here, rather than in each child.

@@ -82,6 +82,13 @@ async def test_a_confirmation_ends_the_retries_of_an_undo_whose_answer_was_lost(
     assert (world.tried("undo p1"), world.standing) == (["undo p1"], [])
 
 
+async def test_an_operators_retry_does_not_request_again_what_still_awaits_its_answer(rig, world):
+    app = await rig.start(RefundConfirmed)
+    await app.send(Placed(), Charge(), Charge(payment="p2"), Cancel(), RefundFailed(payment="p2"))
+    assert (await app.retry(RefundConfirmed, "1")).state == "compensating"
+    assert world.tried("undo") == ["undo p2", "undo p1", "undo stock", "undo p2"]
+
+
 async def test_the_deadline_is_a_week_and_a_confirmation_after_it_still_counts(rig, world):
     app = await rig.start(RefundConfirmed)
     await app.send(Placed(), Charge(), Cancel())

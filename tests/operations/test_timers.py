@@ -114,6 +114,35 @@ async def test_an_interrupted_handler_sets_no_timer_and_timers_wait_behind_it(ri
     assert (await app.after(10)).data.lines == ["first", "second"]
 
 
+async def test_a_cancellation_parked_before_the_timer_fell_due_still_comes_first(rig, world):
+    app = await rig.start(Timed)
+    world.fail("carrier", TransientError(), times=2)
+    assert (await app.send(Placed(), Book(), Charge())).outcome == "parked"
+    assert ((await app.after(hours=2)).state, world.standing) == ("pending", ["carrier", "p1", "stock"])
+
+
+class Paging(Timed):
+    @handles
+    async def remind(self, message: Remind, context: SagaContext) -> None:
+        await self.world.do("page", context)
+        self.data.lines.append("page")
+        if len(self.data.lines) < 50:
+            self.schedule(message, after=0)
+
+
+async def test_a_chain_of_timers_lets_in_a_message_that_is_waiting(rig, world, clock):
+    app, gate = await rig.start(Paging), world.hold("page")
+    await app.send(Placed(), reminder("first", 1))
+    paging = asyncio.create_task(app.after(1))
+    await gate.reached.wait()
+    cancelling = asyncio.create_task(app.send(Cancel()))
+    await app.view()
+    clock.advance(1)
+    gate.opened.set()
+    await asyncio.gather(paging, cancelling)
+    assert len(world.calls("page")) <= 2
+
+
 async def test_a_timer_whose_handler_is_interrupted_runs_again_under_its_key(rig, world):
     app = await rig.start(Timed)
     world.fail("reminder a", TransientError(), times=1, landed=True)

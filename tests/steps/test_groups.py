@@ -39,7 +39,9 @@ async def test_fail_fast_starts_no_more_and_waits_for_those_running(rig, world):
 async def test_a_member_held_back_by_a_failure_is_neither_run_nor_undone(rig, world):
     world.fail("room 1", SoldOut())
     world.crowd("room", 2)
-    result = await (await rig.start(Trip)).send(Plan(nights=6))
+    app = await rig.start(Trip)
+    result = await app.send(Plan(nights=6))
+    assert sum(each.attempts for each in (await app.view()).effects if each.name == "Room") == 2
     assert sorted(world.tried("room")) == ["room 0", "room 1"]
     assert (world.tried("undo room"), names(result.executed)) == (["undo room 0"], ["Flight", "Room"])
 
@@ -108,11 +110,11 @@ async def test_two_groups_are_undone_one_after_the_other_each_under_its_own_cap(
 class Counting(Trip):
     @compensates
     async def unroom(self, step: Room, context: SagaContext) -> None:
-        self.data.lines.append(f"freed {step.night}")
         await self.world.undo(f"room {step.night}", context)
+        self.data.lines.append(f"freed {step.night}")
 
 
-async def test_each_members_undo_changes_the_data_once_even_if_it_is_retried(rig, world):
+async def test_members_that_change_the_data_after_their_calls_do_not_overwrite_each_other(rig, world):
     app = await rig.start(Counting)
     world.fail("payment")
     world.fail("undo room 1", times=1)

@@ -5,13 +5,25 @@ import asyncio
 import anyio
 import pytest
 
-from chronicle_py import SagaContext, SagaUsageError, compensates, handles
+from chronicle_py import (
+    SagaContext,
+    SagaCoordinator,
+    SagaDefinitionError,
+    SagaUsageError,
+    compensates,
+    handles,
+)
 from tests.operations.shop import Notice, Placed
 from tests.steps.trip import Abandon, Agency, Booking, Flight, Insure, Plan, Room, Trip, planning, rooms
 
 
 async def with_gather(saga):
     await asyncio.gather(*map(saga.run, rooms(2)))
+
+
+async def with_gather_that_returns_exceptions(saga):
+    await asyncio.gather(*map(saga.run, rooms(2)), return_exceptions=True)
+    saga.complete()
 
 
 async def with_a_task_group(saga):
@@ -27,6 +39,7 @@ async def with_anyio(saga):
 
 MISUSES_IN_A_HANDLER = [
     (with_gather, "run_all"),
+    (with_gather_that_returns_exceptions, "run_all"),
     (with_a_task_group, "run_all"),
     (with_anyio, "run_all"),
     (lambda saga: saga.run(Placed()), "Step"),
@@ -75,6 +88,15 @@ async def test_a_step_that_does_more_than_return_fails_clearly_even_if_optional(
         assert f"`{misuse}`" in str(result.error)
     await app.after(60)
     assert (world.standing, world.sent, world.tried("room")) == ([], [], [])
+
+
+def test_a_handler_that_returns_another_type_than_its_step_promises_is_a_definition_error():
+    class Mistyped(Trip):
+        @handles
+        async def insure(self, step: Insure) -> int: ...
+
+    with pytest.raises(SagaDefinitionError, match="Booking"):
+        SagaCoordinator([Mistyped], store="memory://", factory=print, publisher=print)
 
 
 class Reading(Trip):

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from chronicle_py import Retry, SagaBusy, Step, StepFailed, TransientError, handles
 from tests.operations.rig import LEASE
-from tests.operations.shop import Connected, reasons
+from tests.operations.shop import Connected, Message, reasons
 from tests.steps.trip import Flight, Insure, Pay, Plan, Room, SoldOut, Trip, planning, rooms
 
 
@@ -55,6 +55,24 @@ async def test_a_handlers_own_retry_does_not_run_its_finished_steps_again(rig, w
     result = await (await rig.start(planning(plan, retry=Retry(attempts=2)))).send(Plan())
     assert (result.data.lines, world.standing) == (["FLIGHT"] * 2, ["afterwards", "flight", "flight"])
     assert len(world.calls("flight")) == 2
+
+
+class Extend(Message): ...
+
+
+class Extensible(Trip):
+    @handles(after_completion=True)
+    async def extend(self, message: Extend) -> None:
+        self.note(await self.run(Room(night=9)))
+
+
+async def test_a_step_that_fails_after_completion_is_tried_again(rig, world):
+    app = await rig.start(Extensible)
+    world.fail("room 9", times=1, landed=True)
+    assert (await app.send(Plan(nights=0), Extend())).outcome == "parked"
+    view = await app.after(1)
+    assert (view.state, view.data.lines[-1], view.wake_at) == ("completed", "ROOM 9", None)
+    assert (len(world.applied("room")), world.tried("undo")) == (1, [])
 
 
 def asking_for(*calls, swallow=False):
