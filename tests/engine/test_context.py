@@ -2,8 +2,8 @@
 
 import pytest
 
-from chronicle_py import InvalidMessage, SagaContext, TransientError
-from tests.engine.orders import AuditSaga, Cancelled, OrderSaga, Paid, Placed
+from chronicle_py import ChronicleError, InvalidMessage, SagaContext, TransientError
+from tests.engine.orders import AuditSaga, Cancelled, OrderSaga, Paid, Placed, Shop
 
 METADATA = {"tenant": "åcme\n", "hops": [1, 2.5, None, {"ok": True}]}
 GUID = "6F9619FF-8B86-D011-B42D-00C04FC964FF"
@@ -23,6 +23,12 @@ def test_a_context_cannot_be_changed():
     with pytest.raises(TypeError):
         context.metadata["tenant"] = "other"
     assert carried(context) == ("m-1", None, {"tenant": "acme"})
+
+
+async def test_what_is_not_a_context_is_refused_by_name(world):
+    async with Shop(world, store="memory://") as shop:
+        with pytest.raises(ChronicleError, match="SagaContext"):
+            await shop.process(Placed(), {"message_id": "m-1"})
 
 
 async def test_each_saga_gets_a_context_of_its_own(start, world):

@@ -75,6 +75,7 @@ FAULTS = {
     "no annotation": (lambda: saga_with(pay=handles(unannotated)), "pay.*annotation"),
     "no message": (lambda: saga_with(pay=handles(without_message)), "pay.*message"),
     "a dict for a message": (lambda: saga_with(pay=handles(taking(dict))), "pay.*model"),
+    "any model for a message": (lambda: saga_with(pay=handles(taking(BaseModel))), "pay.*BaseModel"),
     "an unknown type": (lambda: saga_with(pay=handles(taking("Missing"))), "pay.*Missing"),
     "a parameter that nothing fills": (lambda: saga_with(pay=handles(with_stranger)), "gateway"),
     "a generator": (lambda: saga_with(pay=handles(yielding)), "pay.*yield"),

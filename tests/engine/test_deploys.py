@@ -154,6 +154,20 @@ async def test_code_that_cannot_read_a_logged_message_leaves_its_undo_to_code_th
     assert ((await able.view()).state, world.names()) == ("rejected", ["begin", "charge", "refund"])
 
 
+async def test_code_that_knows_a_parked_messages_type_but_lacks_its_handler_leaves_it_parked(start, world):
+    class OnlyPublishes(release(charges=None)):
+        name = "OrderSaga"
+        publishes = (Paid,)
+
+    new, old = await start(release(refunds=False)), await start(OnlyPublishes, publisher=print)
+    await new.send(Paid())
+
+    with pytest.raises(ChronicleError, match="Paid"):
+        await old.send(Placed(), "m-1")
+
+    assert (await new.send(Placed(), "m-1")).data.done == ["begin", "charge"]
+
+
 async def test_a_before_validator_upgrades_stored_data(start):
     class Upgraded(OrderData):
         cents: int = 0

@@ -44,6 +44,21 @@ async def test_messages_for_one_saga_are_handled_one_at_a_time_in_order_of_arriv
     assert [len(call.done_before) for call in world.calls] == list(range(21))
 
 
+async def test_an_async_resolve_id_keeps_the_order_of_arrival(start, world):
+    class LooksUp(OrderSaga):
+        async def resolve_id(self, message, context):
+            for _ in range(20 if message.note == "slow lookup" else 0):
+                await asyncio.sleep(0)
+            return message.order_id
+
+    shop = await start(LooksUp)
+    await shop.send(Placed())
+
+    await asyncio.gather(shop.send(Noted(note="slow lookup")), shop.send(Noted(note="quick lookup")))
+
+    assert world.notes() == ["slow lookup", "quick lookup"]
+
+
 async def test_a_busy_saga_does_not_hold_up_another(shop, world):
     gate = world.gate("reserve")
     held = await gate.hold(shop.send(Placed()))

@@ -112,6 +112,30 @@ async def test_a_subclass_of_a_handled_message_comes_back_as_that_subclass(start
     ] * 2
 
 
+async def test_a_handler_can_tell_the_fields_that_were_set_from_those_left_at_their_defaults(shop, world):
+    """A partial update depends on it."""
+    await shop.send_all(Noted(order_id="o-1"), Placed(note=None))
+
+    given = [call.message.model_dump(exclude_unset=True) for call in world.calls]
+    assert given == [{"note": None}, {"order_id": "o-1"}]
+
+
+async def test_a_change_to_a_private_attribute_of_the_data_is_refused_and_not_silently_lost(start):
+    class Tally(BaseModel):
+        _cents: int = 0
+
+    class Counting(Saga[Tally]):
+        correlate_by = "order_id"
+
+        @starts
+        async def count(self, message: Paid):
+            self.data._cents += 500
+
+    result = await (await start(Counting, factory=None)).send(Paid())
+
+    assert (result.state, "_cents" in str(result.error)) == ("rejected", True)
+
+
 CHANGING = {
     "a subclass in a field": (Receipt, GiftReceipt(charge_id="c")),
     "a model as Any": (Any, Receipt(charge_id="c")),
