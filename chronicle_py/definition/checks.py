@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from chronicle_py.definition.decorators import names_of
-from chronicle_py.definition.methods import members
+from chronicle_py.definition.methods import UNSTATED, members
 from chronicle_py.definition.route import Undo, has_field
 from chronicle_py.errors import InvalidMessage, SagaDefinitionError
 from chronicle_py.ids import id_text
-from chronicle_py.step import Step
+from chronicle_py.step import Step, promised_result
 from chronicle_py.stored.codec import is_model
 
 if TYPE_CHECKING:
@@ -59,6 +59,14 @@ def _check_handlers(saga: str, definition: Definition) -> None:
         where, mark = f"{saga}.{handler.name}", handler.mark
         if mark.starts and issubclass(message_type, Step):
             raise SagaDefinitionError(f"{where}: a step can't start a saga; decorate it with @handles")
+        promised, returns = promised_result(message_type), handler.returns
+        comparable = all(
+            isinstance(each, type) and each not in (Any, UNSTATED) for each in (promised, returns)
+        )
+        if comparable and promised not in returns.__mro__ and (promised, returns) != (float, int):
+            raise SagaDefinitionError(
+                f"{where} returns {returns.__name__}, but {message_type.__name__} promises {promised.__name__}"
+            )
         for option, field in ("correlate_by", mark.correlate_by), ("dedupe_by", mark.dedupe_by):
             if field is not None:
                 _require_field(where, option, field, [message_type])

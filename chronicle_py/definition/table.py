@@ -10,7 +10,7 @@ from chronicle_py.definition.methods import UNSTATED, Method, decorated_methods,
 from chronicle_py.definition.route import Handler, Route, Undo, family
 from chronicle_py.errors import InvalidMessage, SagaDefinitionError, TransientError, UnreadableSaga
 from chronicle_py.retry import exception_types
-from chronicle_py.step import Step
+from chronicle_py.step import Step, promised_result
 from chronicle_py.stored.codec import Codec, codec_for, is_model
 from chronicle_py.stored.record import Record
 
@@ -102,7 +102,7 @@ class Definition:
         handled_as = next((base for base in message_type.__mro__ if base in self.handlers), None)
         handler = self.handlers[handled_as] if handled_as else None
         undo = self.undos.get(handled_as) if handled_as else None
-        stated = (handler and handler.returns, _step_result(message_type), undo and undo.result_type)
+        stated = (handler and handler.returns, promised_result(message_type), undo and undo.result_type)
         result_type = next((each for each in stated if each not in (None, UNSTATED, Any)), Any)
         description = f"The message {message_type.__name__}"
         return Route(
@@ -165,14 +165,6 @@ def _overrides(saga: type, name: str) -> bool:
 
 def _origin(message_type: type) -> tuple[str, str]:
     return message_type.__module__, message_type.__qualname__
-
-
-def _step_result(message_type: type) -> Any:
-    for base in message_type.__mro__:
-        generic = vars(base).get("__pydantic_generic_metadata__")
-        if generic and generic["origin"] is Step and not isinstance(generic["args"][0], TypeVar):
-            return generic["args"][0]
-    return UNSTATED
 
 
 def _data_type(saga: type) -> Any:

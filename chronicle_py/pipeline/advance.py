@@ -9,6 +9,7 @@ from chronicle_py.runtime.session import Session
 async def advance(session: Session, job: Job | None = None, delivery: Delivery | None = None) -> None:
     """Do the job, and then everything else that is due for the saga."""
     record = session.record
+    logged_before = record.length
     while True:
         if job is not None:
             await processor.process(session, job)
@@ -18,6 +19,6 @@ async def advance(session: Session, job: Job | None = None, delivery: Delivery |
         if record.running and job is not None:
             return
         if not (record.running or record.inbox or record.timers) or not (
-            job := await initializer.next_job(session)
+            job := await initializer.next_job(session, logged_before)
         ):
             return

@@ -48,7 +48,7 @@ async def admit(session: Session, delivery: Delivery) -> Job | None:
     key = delivery.keys[0] if delivery.keys else None
     entry = delivery.origin.copy()
     takes_it = _takes(record, route)
-    if takes_it and (starts or not (record.running or _next_waiting(record, now))):
+    if takes_it and (starts or not (record.running or _next_waiting(record, now, record.length))):
         job = Job.start(session, route, entry, delivery.payload, delivery.message, now, key)
         duplicates.note_arrival(session, delivery, job.sequence)
         return _begin(record, job, key)
@@ -73,8 +73,11 @@ async def admit(session: Session, delivery: Delivery) -> Job | None:
     return None
 
 
-async def next_job(session: Session) -> Job | None:
-    """The interrupted message if it is due, else the earliest parked message or due timer."""
+async def next_job(session: Session, newest_timer: int) -> Job | None:
+    """The interrupted message if it is due, else the earliest parked message or due timer.
+
+    Timers past the position `newest_timer` wait for the next session, so that a chain can't keep the lock.
+    """
     record, journal = session.record, session.journal
     now = session.engine.now()
     if record.state is None:
@@ -83,7 +86,7 @@ async def next_job(session: Session) -> Job | None:
         return None
     if record.running:
         return await _resume(session, insist=False)
-    while waiting := _next_waiting(record, now):
+    while waiting := _next_waiting(record, now, newest_timer):
         route = session.definition.route_named(waiting.name)
         is_parked = bool(record.inbox) and waiting is record.inbox[0]
         job = None
@@ -117,8 +120,8 @@ def _takes(record: Record, route: Route) -> bool:
     )
 
 
-def _next_waiting(record: Record, now: int) -> Waiting | None:
-    if record.timers and record.timers[0].at <= now:
+def _next_waiting(record: Record, now: int, newest_timer: int) -> Waiting | None:
+    if record.timers and record.timers[0].at <= now and record.timers[0].position <= newest_timer:
         return min(record.timers[:1] + record.inbox[:1])
     return record.inbox[0] if record.inbox else None
 

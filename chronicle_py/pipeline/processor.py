@@ -41,6 +41,10 @@ async def process(session: Session, job: Job) -> None:
         logger.error("%s %r keeps its last good data: %s", *session.key, unstorable)
         error, keeps_messages = error or unstorable, turn.rejection is not None
     if error is not None and turn.rejection is None and record.state is SagaState.COMPLETED:
+        for failed in _culprits(error):  # Or every resume would only replay their failures.
+            session.journal.log(
+                {"kind": "setback", "of": failed.sequence, "error": describe(failed.error)}, now
+            )
         return _interrupt(session, job, error, now)
 
     if not keeps_messages:
@@ -52,7 +56,8 @@ async def process(session: Session, job: Job) -> None:
     session.report(job.sequence, Outcome.HANDLED)
     if error is not None:
         job.log_failure(turn, error, now, result)
-        return reject(session, error, _culprit(error) or job.sequence, job.origin, now)
+        culprit = next((failed.sequence for failed in _culprits(error)), job.sequence)
+        return reject(session, error, culprit, job.origin, now)
     job.log_success(session, result or b"", now)
     if turn.completed and record.state is SagaState.PENDING:
         _complete(session, job, now)
@@ -77,11 +82,11 @@ def _interrupt(session: Session, job: Job, error: Exception, now: int) -> None:
     session.report(job.sequence, Outcome.PARKED, error)
 
 
-def _culprit(error: BaseException) -> int | None:
-    """The first failed step that the handler let escape."""
+def _culprits(error: BaseException) -> list[StepFailed]:
+    """The failed steps that the handler let escape."""
     if isinstance(error, BaseExceptionGroup):
-        return next(filter(None, map(_culprit, error.exceptions)), None)
-    return error.sequence if isinstance(error, StepFailed) else None
+        return [failed for member in error.exceptions for failed in _culprits(member)]
+    return [error] if isinstance(error, StepFailed) else []
 
 
 def _note_value(session: Session, turn: Turn) -> None:

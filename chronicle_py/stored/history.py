@@ -119,12 +119,15 @@ class History:
             effect.status = EffectStatus.RUNNING
         elif entry["kind"] == "setback":
             effect.status = EffectStatus.INTERRUPTED
+            effect.ending = effect.proof = None
         else:
             effect.ending = entry
             effect.status = entry["status"]
             effect.result = payload if entry.get("returned") else None
             effect.proof = entry.get("proof")
             effect.late = entry.get("late")
+            if effect.status is EffectStatus.IGNORED:
+                effect.attempts = 0
             # Steps still in flight end with their handler.
             for step in self.steps.get(effect.sequence, ()):
                 if step.ending is None:
