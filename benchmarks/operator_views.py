@@ -108,4 +108,4 @@ if __name__ == "__main__":
     parser.add_argument("--quick", action="store_true", help="a smoke run, on small stores")
     quick = parser.parse_args().quick
     logging.disable()
-    asyncio.run(compare((500, 2_000) if quick else (10_000, 1_000_000), 1 if quick else 7))
+    asyncio.run(compare((2_000, 4_000) if quick else (10_000, 1_000_000), 1 if quick else 7))

@@ -14,7 +14,7 @@ from chronicle_py.cli.output import say
 async def graph(
     app: options.App,
     saga: Annotated[str | None, typer.Argument(metavar="[SAGA]", help="Only this saga.")] = None,
-    store: Annotated[str | None, typer.Option(hidden=True)] = None,
+    store: Annotated[str | None, typer.Option(help="Accepted, as by every command, and not opened.")] = None,
 ) -> None:
     """Print a saga's messages, undos and dependencies as Mermaid. It opens no store."""
     sagas = (await app.coordinator()).sagas

@@ -85,7 +85,7 @@ def confirm(question: str) -> None:
     # asyncio's own handler would only take effect once the question was answered.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        typer.confirm(visible(question), abort=True)
+        typer.confirm(visible(question), abort=True, err=True)
     finally:
         signal.signal(signal.SIGINT, handler)
 

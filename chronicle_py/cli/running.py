@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import sys
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
@@ -66,7 +67,8 @@ async def dashboard(
 def _stop_signal() -> asyncio.Event:
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        with suppress(NotImplementedError):  # On Windows, Ctrl-C cancels the command instead.
+            loop.add_signal_handler(number, stop.set)
     return stop
 
 

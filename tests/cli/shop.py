@@ -1,4 +1,4 @@
-"""An application for the command and the dashboard to work on. Its bank is a folder, which processes share."""
+"""An application for the command and the dashboard. Its bank is a folder, which processes share."""
 
 import os
 from datetime import timedelta
