@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
 from chronicle_py.dashboard.display.text import error_text, jsonable, visible
@@ -27,8 +27,9 @@ STYLES: dict[Tone, str] = {
 
 Cell = str | Text
 
-# In a pipe, a row stays on one line however long it is.
-out = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 100_000)
+_UNLIMITED = 1_000_000
+
+out = Console(markup=False, emoji=False, highlight=False)
 _err = Console(stderr=True, markup=False, emoji=False, highlight=False)
 
 
@@ -55,15 +56,25 @@ def remark(text: str) -> None:
 
 
 def print_table(headings: Iterable[str], rows: Iterable[Iterable[Cell]]) -> None:
-    columns = [Column(each, overflow="fold") for each in headings]
-    show_header = any(column.header for column in columns)
-    table = Table(*columns, box=None, pad_edge=False, header_style="dim", show_header=show_header)
-    for row in rows:
-        table.add_row(*map(plain, row))
-    for line in out.render_lines(table, pad=False):
-        text = Text.assemble(*((each.text, each.style or "") for each in line))
+    """No cell is folded, so ids can be copied. In a narrow terminal the last column goes under its row."""
+    header = [plain(each, "dim") for each in headings]
+    body = [[*map(plain, row)] for row in rows]
+    lines = [header, *body] if any(header) else body
+    table = Table.grid(padding=(0, 2), pad_edge=False)
+    for line in lines:
+        table.add_row(*line[:-1])
+    rendered = out.render_lines(table, out.options.update_width(_UNLIMITED), pad=False)
+    starts = [Text.assemble(*((each.text, each.style or "") for each in line), "  ") for line in rendered]
+    used = starts[0].cell_len if starts else 0
+    stacked = (
+        out.is_terminal and out.width / 2 < used and any(used + row[-1].cell_len > out.width for row in body)
+    )
+    for start, line in zip(starts, lines, strict=True):
+        text = start if stacked else start + line[-1]
         text.rstrip()
         say(text)
+        if stacked and line[-1] and line is not header:
+            say(Text("    ") + line[-1])
 
 
 def print_json(*values: object) -> None:

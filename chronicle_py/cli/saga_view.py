@@ -31,7 +31,8 @@ def print_saga(view: SagaView) -> None:
     }
     print_table(("", ""), [(plain(name, "dim"), fact) for name, fact in facts.items() if fact])
     heading("Effects")
-    print_table(("#", "MESSAGE", "STATUS", "UNDO", "DETAIL"), map(_effect_row, view.effects))
+    for effect in view.effects:
+        _print_effect(effect)
     heading("Timeline (UTC)")
     print_table(
         [""] * 5,
@@ -75,7 +76,7 @@ def _command(view: SagaView, case: Attention, action: str) -> str:
     return shlex.join(["chronicle", *words])
 
 
-def _effect_row(effect: Effect) -> list[Cell]:
+def _print_effect(effect: Effect) -> None:
     details = {
         "message": _value(effect.message),
         "result": _value(effect.result),
@@ -87,10 +88,13 @@ def _effect_row(effect: Effect) -> list[Cell]:
         and timestamp(effect.due_at),
         "evidence": _value(effect.evidence),
     }
-    lines = [Text.assemble((f"{name} ", "dim"), plain(text)) for name, text in details.items() if text]
-    status = Text.assemble(coloured(effect.status), (", in doubt" if effect.in_doubt else "", "red"))
-    name = f"  {effect.name}" if effect.parent else effect.name
-    return [str(effect.sequence), name, status, coloured(effect.compensation or ""), Text("\n").join(lines)]
+    indent = "" if effect.parent is None else "    "
+    outcomes = [coloured(each) for each in (effect.status, effect.compensation) if each]
+    outcomes += [plain("in doubt", "red")] if effect.in_doubt else []
+    say(plain(f"{indent}#{effect.sequence} {effect.name}  ") + Text(", ").join(outcomes))
+    for name, text in details.items():
+        if text:
+            say(Text.assemble((f"{indent}    {name:<14}", "dim"), plain(text)))
 
 
 def _waiting_row(waiting: Timer | UnsentMessage, when: str) -> list[Cell]:

@@ -114,19 +114,25 @@ def test_json_keeps_awkward_text_exactly_and_escaped(chronicle, awkward):
     assert ran.out.strip().isprintable()
 
 
-def test_a_terminal_gets_colour_but_none_of_the_stored_codes(awkward):
+def on_terminal(*arguments):
     screen, terminal = pty.openpty()
     shown = b""
-    with process(
-        "show", "OrderSaga", AWKWARD, *STORE, stdout=terminal, env={"TERM": "xterm", "NO_COLOR": ""}
-    ):
+    with process(*arguments, stdout=terminal, env={"TERM": "xterm", "NO_COLOR": "", "COLUMNS": "80"}):
         os.close(terminal)
         with suppress(OSError):
             while chunk := os.read(screen, 4096):
                 shown += chunk
     os.close(screen)
-    assert b"\x1b[31mcompensation_failed" in shown
-    assert b"\x1b[2J" not in shown
+    return shown.decode()
+
+
+def test_a_narrow_terminal_gets_colour_and_whole_ids_but_none_of_the_stored_codes(awkward):
+    shown = on_terminal("list", *STORE)
+    assert "\x1b[31mcompensation_failed" in shown
+    assert "\x1b[2J" not in shown
+    _, row, problem = shown.splitlines()
+    assert AWKWARD_AS_SHOWN in row
+    assert "undo_failed" in problem
 
 
 def test_a_terminal_that_knows_only_ascii_gets_escapes(bank):
