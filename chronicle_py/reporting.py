@@ -14,6 +14,7 @@ from chronicle_py.errors import Failure, UnreadableSaga, revive
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.entries import Entry, effect_key, undo_key
 from chronicle_py.stored.history import SETTLED, WITH_A_PERSON, History, Logged
+from chronicle_py.stored.messages import split_message
 from chronicle_py.stored.record import UNWINDING, Case, Record
 from chronicle_py.views import AttentionReason, CompensationStatus, Effect, EffectStatus, Event
 
@@ -62,7 +63,7 @@ class EffectReader:
                 return route.codec.read(payload, f"The logged {name}")
             except UnreadableSaga as error:
                 self.unreadable = self.unreadable or error
-        return plain_json(payload)
+        return plain_json(split_message(payload)[0])
 
     def effect(self, logged: Logged) -> Effect:
         record, sequence = self._record, logged.sequence

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import graphlib
+import inspect
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -59,19 +60,24 @@ def _check_handlers(saga: str, definition: Definition) -> None:
         where, mark = f"{saga}.{handler.name}", handler.mark
         if mark.starts and issubclass(message_type, Step):
             raise SagaDefinitionError(f"{where}: a step can't start a saga; decorate it with @handles")
-        promised, returns = promised_result(message_type), handler.returns
-        comparable = all(
-            isinstance(each, type) and each not in (Any, UNSTATED) for each in (promised, returns)
-        )
-        if comparable and promised not in returns.__mro__ and (promised, returns) != (float, int):
-            raise SagaDefinitionError(
-                f"{where} returns {returns.__name__}, but {message_type.__name__} promises {promised.__name__}"
-            )
+        _check_result(where, message_type, handler.returns)
         for option, field in ("correlate_by", mark.correlate_by), ("dedupe_by", mark.dedupe_by):
             if field is not None:
                 _require_field(where, option, field, [message_type])
     if (field := definition.saga.correlate_by) is not None:
         _require_field(saga, "correlate_by", field, definition.handlers)
+
+
+def _check_result(where: str, step: type, returns: Any) -> None:
+    promised = promised_result(step)
+    if all(
+        isinstance(each, type) and each not in (Any, UNSTATED, type(None)) for each in (promised, returns)
+    ):
+        fits = promised in returns.__mro__ or (promised, returns) == (float, int)
+        if not fits and not inspect.isabstract(promised):
+            raise SagaDefinitionError(
+                f"{where} returns {returns.__name__}, but {step.__name__} promises {promised.__name__}"
+            )
 
 
 def _check_undo(where: str, definition: Definition, message_type: type, undo: Undo) -> None:

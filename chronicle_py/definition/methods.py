@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from inspect import Parameter
 from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
 
+from pydantic import BaseModel
+
 from chronicle_py.context import SagaContext
 from chronicle_py.definition.decorators import Mark, UndoMark, mark_of
 from chronicle_py.errors import SagaDefinitionError
@@ -74,9 +76,9 @@ def _read(where: str, name: str, function: Any, mark: Mark) -> Method[Mark]:
             raise SagaDefinitionError(f"{where} has an annotation that can't be resolved: {error}") from None
 
     message_types = members(resolve(parameters[0].annotation))
-    if not all(map(is_model, message_types)):
+    if not all(map(is_model, message_types)) or BaseModel in message_types:
         raise SagaDefinitionError(
-            f"{where} must annotate its message as a pydantic model, a dataclass or a union of those, "
+            f"{where} must annotate its message as a pydantic model or dataclass of your own, or a union, "
             f"not {parameters[0].annotation!r}"
         )
     roles = {"message": parameters[0], **_roles(where, parameters[1:], isinstance(mark, UndoMark))}

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel
-
 from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.definition.decorators import HandlerMark, UndoMark
 from chronicle_py.definition.methods import Method
 from chronicle_py.stored.codec import Codec
 from chronicle_py.stored.entries import UndoKind
+from chronicle_py.stored.messages import MessageCodec
 
 Handler = Method[HandlerMark]
 Undo = Method[UndoMark]
@@ -23,7 +22,7 @@ class Route:
     names: tuple[str, ...]
     """`name`, then the former ones."""
     description: str
-    codec: Codec
+    codec: MessageCodec
     is_step: bool
     handled_as: type | None
     """The most specific type that the saga has a handler for."""
@@ -58,7 +57,6 @@ def has_field(message_type: type, name: str) -> bool:
 def family(message_type: type) -> Iterator[type]:
     """A type and all its subclasses that this process has defined."""
     yield message_type
-    if message_type is not BaseModel:
-        subclasses: list[type] = type.__subclasses__(message_type)
-        for subclass in subclasses:
-            yield from family(subclass)
+    subclasses: list[type] = type.__subclasses__(message_type)
+    for subclass in subclasses:
+        yield from family(subclass)

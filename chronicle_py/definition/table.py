@@ -11,7 +11,8 @@ from chronicle_py.definition.route import Handler, Route, Undo, family
 from chronicle_py.errors import InvalidMessage, SagaDefinitionError, TransientError, UnreadableSaga
 from chronicle_py.retry import exception_types
 from chronicle_py.step import Step, promised_result
-from chronicle_py.stored.codec import Codec, codec_for, is_model
+from chronicle_py.stored.codec import Codec, TCodec, codec_for, is_model
+from chronicle_py.stored.messages import MessageCodec
 from chronicle_py.stored.record import Record
 
 HOOKS = ("on_completed", "on_rejected", "on_compensated")
@@ -36,7 +37,7 @@ class Definition:
         self.resolves_id = _overrides(saga, "resolve_id")
         self.states_value = _overrides(saga, "business_value")
         self.data_type = _data_type(saga)
-        self.data = self._codec(self.data_type, f"{saga.__name__}'s data")
+        self.data = self._codec(Codec, self.data_type, f"{saga.__name__}'s data")
 
         answers = [
             each for undo in self.undos.values() for each in undo.mark.confirmed_by + undo.mark.failed_by
@@ -80,15 +81,21 @@ class Definition:
                     f"The log of this {self.name} holds a {name} whose compensation this code lacks. "
                     "Deploy code that has it."
                 )
+        for waiting in record.inbox + record.timers:
+            if not self.route_named(waiting.name).accepted:
+                raise UnreadableSaga(
+                    f"This {self.name} has a {waiting.name} waiting, whose handler this code lacks. "
+                    "Deploy code that has it."
+                )
         if record.state is not None and not record.purged:
             self.data.read(data, f"The data of this {self.name}")
 
     def new_data(self) -> bytes:
         return self.data.dump(self.data_type())
 
-    def _codec(self, annotation: Any, what: str) -> Codec:
+    def _codec(self, kind: type[TCodec], annotation: Any, what: str) -> TCodec:
         try:
-            return codec_for(annotation, self._scope)
+            return codec_for(kind, annotation, self._scope)
         except Exception as error:
             raise SagaDefinitionError(f"{what} can't be stored: {str(error).splitlines()[0]}") from None
 
@@ -110,12 +117,12 @@ class Definition:
             name=message_type.__name__,
             names=names_of(message_type),
             description=description,
-            codec=self._codec(message_type, description),
+            codec=self._codec(MessageCodec, message_type, description),
             is_step=issubclass(message_type, Step),
             handled_as=handled_as,
             handler=handler,
             results=self._codec(
-                result_type, f"The result of {self.name}'s handler for {message_type.__name__}"
+                Codec, result_type, f"The result of {self.name}'s handler for {message_type.__name__}"
             ),
             may_return_none=not {Any, type(None)}.isdisjoint(members(result_type)),
             undo=undo,
@@ -155,8 +162,8 @@ def _evidence_codec(undo: Undo | None) -> Codec:
     """Evidence is only ever shown, so any type will do; one that can't be read back is shown as JSON."""
     with suppress(Exception):
         if undo is not None and undo.returns is not UNSTATED:
-            return codec_for(undo.returns)
-    return codec_for(Any)
+            return codec_for(Codec, undo.returns)
+    return codec_for(Codec, Any)
 
 
 def _overrides(saga: type, name: str) -> bool:

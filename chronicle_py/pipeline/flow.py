@@ -1,11 +1,10 @@
 """Takes a message through the four stages."""
 
 import asyncio
-from functools import partial
 from typing import Any
 
 from chronicle_py.context import SagaContext
-from chronicle_py.errors import ChronicleError, InvalidMessage, StoreError
+from chronicle_py.errors import ChronicleError, InvalidMessage, SagaUsageError, StoreError
 from chronicle_py.pipeline import aftermath, duplicates, initializer, post_processor, seeker
 from chronicle_py.pipeline.advance import advance
 from chronicle_py.pipeline.seeker import Delivery
@@ -21,16 +20,14 @@ async def process(
     on_completed: CallHook | None = None,
     on_rejected: CallHook | None = None,
 ) -> list[SagaResult]:
-    found = await seeker.seek(engine, message, context)
+    found = seeker.seek(engine, message, context)
     if on_completed is not None or on_rejected is not None:
         for each in found:
             if isinstance(each, Delivery):
                 each.on_completed, each.on_rejected = on_completed, on_rejected
     try:
-        if len(found) == 1 and isinstance(only := found[0], Delivery):
-            return [
-                await _deliver(Session(engine, only.definition.name, only.saga_id, only.definition), only)
-            ]
+        if len(found) == 1 and isinstance(only := found[0], Delivery) and only.resolving is None:
+            return [await _deliver(_join(engine, only), only)]
         return await _deliver_all(engine, found)
     except BaseException:
         for each in found:
@@ -71,15 +68,33 @@ async def _deliver_all(engine: Engine, found: list[Delivery | Exception]) -> lis
     for each in found:
         if isinstance(each, Delivery):
             try:
-                session = Session(engine, each.definition.name, each.saga_id, each.definition)
-            except Exception as error:
+                tasks.append(_start(engine, each))
+            except SagaUsageError as error:
                 errors.append(error)
-                continue
-            tasks.append(asyncio.create_task(_deliver(session, each)))
-            tasks[-1].add_done_callback(partial(lambda session, _: session.give_up(), session))
     ends = await asyncio.gather(*tasks, return_exceptions=True)
     errors += [end for end in ends if isinstance(end, BaseException)]
     if errors:
         # An InvalidMessage tells the consumer not to redeliver, which another saga may need it to.
         raise min(errors, key=lambda error: isinstance(error, InvalidMessage))
     return [end for end in ends if isinstance(end, SagaResult)]
+
+
+def _start(engine: Engine, delivery: Delivery) -> asyncio.Task[SagaResult]:
+    """The delivery takes its place in line now, not when its task first runs, which may be never."""
+    if (resolving := delivery.resolving) is None:
+        session = _join(engine, delivery)
+        task = asyncio.create_task(_deliver(session, delivery))
+        task.add_done_callback(lambda _: session.give_up())
+        return task
+
+    async def resolve_and_deliver() -> SagaResult:
+        delivery.address(await resolving.in_order())
+        return await _deliver(_join(engine, delivery), delivery)
+
+    task = asyncio.create_task(resolve_and_deliver())
+    task.add_done_callback(lambda _: resolving.make_way())
+    return task
+
+
+def _join(engine: Engine, delivery: Delivery) -> Session:
+    return Session(engine, delivery.definition.name, delivery.saga_id, delivery.definition)

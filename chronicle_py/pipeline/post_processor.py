@@ -33,7 +33,7 @@ async def _tell_caller(session: Session, delivery: Delivery, state: SagaState) -
     key = f"{effect_key(record.life, session.watched)}-{state}"
     context = context_of(delivery.origin, session.saga_id, key, 1, saga_error(record, session.errors))
     try:
-        await call_back(session.engine, session, hook, delivery.route.codec.load(delivery.payload), context)
+        await call_back(session.engine, session, hook, delivery.route.codec.copy(delivery.payload), context)
     except Exception as error:
         delivery.hook_error = delivery.hook_error or error
 

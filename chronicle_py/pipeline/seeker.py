@@ -7,8 +7,9 @@ from typing import Any
 from chronicle_py.context import SagaContext
 from chronicle_py.definition.route import Route
 from chronicle_py.definition.table import Definition
-from chronicle_py.errors import InvalidMessage
+from chronicle_py.errors import InvalidMessage, SagaUsageError
 from chronicle_py.ids import checked_text, id_text, one_spelling
+from chronicle_py.pipeline.resolving import Resolving
 from chronicle_py.runtime.calls import new_saga
 from chronicle_py.runtime.engine import CallHook, Engine, Unreturned
 from chronicle_py.stored.entries import Entry
@@ -25,12 +26,15 @@ class Delivery:
     """What a message with no id is known by."""
     unreturned: Unreturned | None = None
 
+    resolving: Resolving | None = None
+    """Set while an async `resolve_id` has yet to give the saga's id."""
+    saga_id: str
+
     def __init__(
-        self, definition: Definition, route: Route, saga_id: str, payload: bytes, message: Any, origin: Entry
+        self, definition: Definition, route: Route, payload: bytes, message: Any, origin: Entry
     ) -> None:
         self.definition = definition
         self.route = route
-        self.saga_id = saga_id
         self.payload = payload
         self.message = message
         """A copy of its own, so that no saga sees another's changes."""
@@ -49,10 +53,20 @@ class Delivery:
             for name in route.names:
                 self.keys.append(_digest(f"{name}{source}\n{identity}".encode()))
 
+    def address(self, saga_id: object) -> None:
+        if saga_id is None:
+            raise InvalidMessage(
+                f"{self.route.name} has no id for {self.definition.name}. Set `correlate_by` to a field "
+                "that holds it, override `resolve_id`, or pass SagaContext(saga_id=...)."
+            )
+        self.saga_id = id_text(saga_id, "The saga id")
 
-async def seek(engine: Engine, message: Any, context: SagaContext) -> list[Delivery | Exception]:
+
+def seek(engine: Engine, message: Any, context: SagaContext) -> list[Delivery | Exception]:
     """A delivery for each saga class that takes the message, or the reason why there is none."""
     takers = engine.settings.catalog.takers(type(message))
+    if not isinstance(context, SagaContext):
+        raise SagaUsageError(f"The context must be a SagaContext, not a {type(context).__name__}")
     if not takers:
         return []
     route = takers[0][1]
@@ -61,19 +75,18 @@ async def seek(engine: Engine, message: Any, context: SagaContext) -> list[Deliv
     found: list[Delivery | Exception] = []
     for definition, route in takers:
         try:
-            if definition.resolves_id:
-                saga_id = new_saga(engine, definition.saga).resolve_id(message, context)
-                if inspect.isawaitable(saga_id):
-                    saga_id = await saga_id
+            delivery = Delivery(
+                definition, route, payload, route.codec.copy(payload) if found else copy, origin
+            )
+            if not definition.resolves_id:
+                delivery.address(route.correlate(message, context))
+            elif inspect.isawaitable(
+                saga_id := new_saga(engine, definition.saga).resolve_id(message, context)
+            ):
+                delivery.resolving = Resolving(engine, definition.name, saga_id)
             else:
-                saga_id = route.correlate(message, context)
-            if saga_id is None:
-                raise InvalidMessage(
-                    f"{route.name} has no id for {definition.name}. Set `correlate_by` to a field that holds "
-                    "it, override `resolve_id`, or pass SagaContext(saga_id=...)."
-                )
-            own = route.codec.load(payload) if found else copy
-            found.append(Delivery(definition, route, id_text(saga_id, "The saga id"), payload, own, origin))
+                delivery.address(saga_id)
+            found.append(delivery)
         except Exception as error:
             found.append(error)
     return found

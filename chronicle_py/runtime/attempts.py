@@ -163,7 +163,7 @@ async def attempt(session: Session, job: Job, data: bytes | Draft) -> Turn:
         await clock.sleep(retry.pause(failures, clock.jitter()))
         job.resume(session)
         await session.save()
-        message = route.codec.load(job.payload)
+        message = route.codec.copy(job.payload)
 
 
 async def _prepare_for_steps(turn: Turn, job: Job) -> None:

@@ -69,6 +69,7 @@ class Engine:
         self.locks: LocalLocks[Session] = LocalLocks()
         self.recent = Recent()
         self.threads = anyio.CapacityLimiter(THREADS)
+        self.resolving: dict[str, asyncio.Future[None]] = {}
         self.sending: dict[Key, object] = {}
         self.unreturned: dict[Key, list[Unreturned]] = {}
         self.tasks: set[asyncio.Task[Any]] = set()

@@ -2,10 +2,10 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from chronicle_py.errors import ChronicleError, UnreadableSaga, UnstorableValue
 
@@ -56,10 +56,6 @@ class Codec:
         hint = "; annotate its type" if self._annotation is Any else ""
         raise error(f"{what} would not come back from the store as it is: {_name(path)} would change{hint}")
 
-    def canonical(self, raw: bytes) -> bytes:
-        """The same bytes for equal values, whatever the order of their sets and dicts in this process."""
-        return to_json(_ordered(self.load(raw)), fallback=repr, bytes_mode="hex", inf_nan_mode="strings")
-
     def read(self, raw: bytes, what: str) -> Any:
         """Load what other code may have stored. It refuses to drop a field, which may have been renamed."""
         try:
@@ -84,9 +80,9 @@ class Codec:
         return value
 
     def _why_unwritable(self, value: Any, fault: Exception) -> str:
-        deep = "Circular" in str(fault)
+        deep = "Circular" in str(fault) or "depth exceeded" in str(fault)
         why = "is nested too deeply, or contains itself" if deep else "holds a value that has no JSON form"
-        for name in _fields(value) or ():
+        for name in fields_of(value) or ():
             try:
                 self.dump(value, {name})
             except Exception:
@@ -94,16 +90,19 @@ class Codec:
         return f"this {type(value).__name__} {why}"
 
 
-_codecs: dict[type, Codec] = {}
+TCodec = TypeVar("TCodec", bound=Codec)
+
+_codecs: dict[tuple[type, type], Any] = {}
 
 
-def codec_for(annotation: Any, scope: Mapping[str, Any] | None = None) -> Codec:
+def codec_for(kind: type[TCodec], annotation: Any, scope: Mapping[str, Any] | None = None) -> TCodec:
     """`scope` has local names that the type's postponed annotations may use."""
     if not isinstance(annotation, type):
-        return Codec(annotation, scope)
-    if annotation not in _codecs:
-        _codecs[annotation] = Codec(annotation, scope)
-    return _codecs[annotation]
+        return kind(annotation, scope)
+    if (kind, annotation) not in _codecs:
+        _codecs[kind, annotation] = kind(annotation, scope)
+    codec: TCodec = _codecs[kind, annotation]
+    return codec
 
 
 Path = tuple[Any, ...]
@@ -120,7 +119,7 @@ def _explain(fault: Exception) -> str:
     return "; ".join(f"{_name(each['loc'])}: {each['msg']}" for each in problems)
 
 
-def _fields(value: Any) -> dict[str, Any] | None:
+def fields_of(value: Any) -> dict[str, Any] | None:
     if isinstance(value, BaseModel):
         return {
             **{name: vars(value).get(name) for name in type(value).model_fields},
@@ -142,10 +141,10 @@ def _plainly_equal(value: Any, copy: Any) -> bool:
 
 def _difference(value: Any, copy: Any, path: Path = ()) -> Path | None:
     """Where two values first differ. Private attributes don't count, as they aren't stored."""
-    if (fields := _fields(value)) is not None:
+    if (fields := fields_of(value)) is not None:
         if type(value) is not type(copy):
             return path
-        value, copy = fields, _fields(copy)
+        value, copy = fields, fields_of(copy)
     elif value == copy:
         return None
     if isinstance(value, dict) and isinstance(copy, dict) and value.keys() == copy.keys():
@@ -156,18 +155,6 @@ def _difference(value: Any, copy: Any, path: Path = ()) -> Path | None:
         return path
     differences = (_difference(value[part], copy[part], (*path, part)) for part in parts)
     return next(filter(None, differences), None)
-
-
-def _ordered(value: Any) -> Any:
-    if isinstance(value, str | int | float | None):
-        return value
-    if (fields := _fields(value)) is not None:
-        value = fields
-    if isinstance(value, dict):
-        return sorted(([repr(key), _ordered(each)] for key, each in value.items()), key=lambda pair: pair[0])
-    if isinstance(value, set | frozenset):
-        return sorted(map(_ordered, value), key=repr)
-    return [_ordered(each) for each in value] if isinstance(value, list | tuple) else value
 
 
 def _dropped(stored: Any, kept: Any, path: Path = ()) -> Iterator[Path]:

@@ -1,0 +1,28 @@
+"""Keeps the order of arrival for a saga class whose `resolve_id` is async."""
+
+import asyncio
+from collections.abc import Awaitable
+
+from chronicle_py.runtime.engine import Engine
+
+
+class Resolving:
+    """Ids are looked up side by side, but each is used only after those of earlier messages."""
+
+    def __init__(self, engine: Engine, saga: str, saga_id: Awaitable[object]) -> None:
+        self._saga_id = saga_id
+        self._ahead = engine.resolving.get(saga)
+        self._done = engine.resolving[saga] = engine.loop.create_future()
+
+    async def in_order(self) -> object:
+        saga_id = await self._saga_id
+        if self._ahead is not None:
+            await asyncio.shield(self._ahead)
+        self.make_way()
+        return saga_id
+
+    def make_way(self) -> None:
+        if self._ahead is not None and not self._ahead.done():
+            self._ahead.add_done_callback(lambda _: self.make_way())
+        elif not self._done.done():
+            self._done.set_result(None)
