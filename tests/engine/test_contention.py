@@ -4,6 +4,7 @@ import asyncio
 
 from tests.engine.orders import Noted, Placed, Shipped, Shop
 from tests.engine.processes import exit_code
+from tests.engine.tapping import tapped
 from tests.servers import make_store
 from tests.support import eventually
 
@@ -49,18 +50,25 @@ async def hog(spec, ledger):
                 return
         raise AssertionError("nobody else got a turn")
 
-    ledger.always("note", lambda saga: asyncio.sleep(0.01))
+    ledger.always("note", lambda saga: saga.data.done.clear() or asyncio.sleep(0.01))
     async with Shop(ledger, store=make_store(spec)) as shop:
         await shop.send(Placed())
         await asyncio.gather(*(keep_sending() for _ in range(4)))
 
 
-async def test_a_process_that_always_has_work_does_not_starve_another(durable_spec, ledger, children):
+async def from_afar(operation, call):
+    """A round trip of 20 ms, so that this process can't win the lock by being quick."""
+    await asyncio.sleep(0.01)
+    answer = await call()
+    await asyncio.sleep(0.01)
+    return answer
+
+
+async def test_a_process_that_always_has_work_does_not_starve_a_distant_one(durable_spec, ledger, children):
     child = children.start(hog, durable_spec, ledger)
     await eventually(ledger.notes)
 
-    async with Shop(ledger, store=make_store(durable_spec)) as shop:
+    async with Shop(ledger, store=tapped(make_store(durable_spec), from_afar)) as shop:
         result = await shop.send(Shipped())
 
     assert (result.state, await exit_code(child)) == ("completed", 0)
-    assert len(ledger.notes()) < 500

@@ -103,6 +103,18 @@ async def test_a_quarter_of_an_hour_of_attempts_needs_attention_and_stays_pendin
     assert "release" not in world.names()
 
 
+async def test_neither_a_burst_of_redeliveries_nor_a_long_gap_uses_up_the_attempts(shop, world, clock):
+    world.always("reserve", TransientError())
+    await shop.send(Placed(order_id="gap"))
+    clock.advance(days=1)
+    for _ in range(30):
+        await shop.send(Placed(order_id="burst"), "m-1")
+    await shop.run_due()
+
+    assert world.names("gap") == ["reserve", "reserve"]
+    assert await shop.find(needs_attention=True) == []
+
+
 async def test_a_cancelled_handler_runs_again_before_the_next_message(shop, world):
     await shop.send(Placed())
     await world.gate("charge").cancel(shop.send(Paid()))

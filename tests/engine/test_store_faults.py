@@ -5,8 +5,17 @@ import traceback
 
 import pytest
 
-from chronicle_py import Retry, StoreError, handles
-from tests.engine.orders import Cancelled, HookedSaga, Paid, Placed, redecorated, statuses
+from chronicle_py import Retry, SagaContext, StoreError, handles
+from tests.engine.orders import (
+    AuditSaga,
+    Cancelled,
+    HookedSaga,
+    OrderSaga,
+    Paid,
+    Placed,
+    redecorated,
+    statuses,
+)
 from tests.engine.tapping import WRITES, Outage
 
 EFFECTS = ["reserve", "charge", "cancel", "on_rejected", "refund", "release", "on_compensated"]
@@ -92,6 +101,32 @@ async def test_a_store_fault_raises_and_redelivery_takes_effect_once(
 
         await assert_undone_once(shop, world, messages[0].order_id)
     assert raised > len(EFFECTS)
+
+
+async def test_a_lost_reply_is_recognised_even_after_another_process_has_written(start, shop, world):
+    async def overtaken(operation, call):
+        answer = await call()
+        if operation in WRITES and world.names() == ["reserve"]:
+            await shop.send(Paid())
+            raise ConnectionError
+        return answer
+
+    result = await (await start(tap=overtaken)).send(Placed())
+
+    assert (result.outcome, (await shop.view()).data.done) == ("handled", ["reserve", "charge"])
+
+
+async def test_one_sagas_store_fault_is_not_hidden_by_anothers_refusal(start):
+    """A consumer dead-letters an invalid message, which the other saga still needs."""
+
+    class Uncorrelated(AuditSaga):
+        correlate_by = None
+
+    shop = await start(Uncorrelated, OrderSaga, tap=(outage := Outage()))
+    outage.down = True
+
+    with pytest.raises(StoreError):
+        await shop.process(Placed(), SagaContext(message_id="m-1"))
 
 
 async def test_no_handler_runs_for_a_message_that_could_not_be_stored(start, world):
