@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import random
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar
@@ -21,6 +20,7 @@ from chronicle_py.errors import (
     describe,
 )
 from chronicle_py.provider.records import StateRecord
+from chronicle_py.runtime import fairness
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.lease import Conflict, Lease
 from chronicle_py.stored.batching import STOPPED
@@ -32,10 +32,6 @@ T = TypeVar("T")
 
 _current: ContextVar[Session | None] = ContextVar("chronicle_session", default=None)
 
-# A process that has had a saga for a whole streak pauses, for longer than others take between looks.
-_STREAK = 0.2
-_STREAK_GAP = 0.003
-_PAUSE = 0.01
 _RESUME_DELAY = 1000
 
 
@@ -107,8 +103,12 @@ class Session(Lease):
                 journal = await self._open(found, patient=False)
             elif visit is not None:
                 journal = visit.journal
-                if streak_began - visit.released < _STREAK_GAP:
-                    streak_began = await self._give_way(visit.streak_began, streak_began)
+                if streak_began - visit.released < fairness.LONGEST_GAP:
+                    if streak_began - visit.streak_began < fairness.STREAK:
+                        streak_began = visit.streak_began
+                    else:
+                        await asyncio.sleep(fairness.pause_after(streak_began - visit.streak_began))
+                        streak_began = monotonic()
             elif likely_new:
                 journal = Journal(engine.storage, key[0], key[1], None, engine.now())
             else:
@@ -191,12 +191,6 @@ class Session(Lease):
                 raise self._busy() from None
             raise
 
-    async def _give_way(self, streak_began: float, now: float) -> float:
-        if now - streak_began < _STREAK:
-            return streak_began
-        await asyncio.sleep(max(_PAUSE, (now - streak_began) / 20))
-        return monotonic()
-
     def _read(self) -> Awaitable[StateRecord | None]:
         self.engine.storage.require_open()
         return self.engine.storage.reads.submit(self.key)
@@ -221,9 +215,7 @@ class Session(Lease):
                 raise self._busy()
             if holder != (record.holder, record.running):
                 holder, since = (record.holder, record.running), monotonic()
-            await asyncio.sleep(
-                min(max((monotonic() - since) / 40, _PAUSE / 3), 0.25) * random.uniform(0.5, 1)
-            )
+            await asyncio.sleep(fairness.next_look(monotonic() - since))
             stored = await self._read()
         if self.known:
             self.definition.check_readable(record, journal.data)
