@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 from tests.soak.orders import MESSAGES
 
-PREFETCH = 32
 SHUFFLE_SPAN = 200
 DUPLICATED = 0.1
 
@@ -36,7 +35,10 @@ class Link:
 
 
 class Broker:
-    def __init__(self, deliveries, ledger):
+    def __init__(self, deliveries, ledger, prefetch):
+        self.prefetch = prefetch
+        self.closed = False
+        self.serving = set()
         self.deliveries = deliveries
         self.ledger = ledger
         self.sent = 0
@@ -66,14 +68,22 @@ class Broker:
         link.writer.transport.abort()
         self.redeliver(link)
 
+    def close(self):
+        self.closed = True
+        for link in [*self.links]:
+            self.drop(link)
+
     def redeliver(self, link):
         self.again.extend(link.unacked.values())
         self.release(self.released)
 
     async def serve(self, reader, writer):
         link = None
+        self.serving.add(asyncio.current_task())
         with suppress(ConnectionError):
             async for line in reader:
+                if self.closed:
+                    break
                 if link is None:
                     self.links.append(link := Link(*json.loads(line), writer))
                 elif link in self.links:
@@ -100,7 +110,7 @@ class Broker:
                 self.errors.append(text)
 
     def _feed(self, link):
-        while not link.stalled and len(link.unacked) < PREFETCH:
+        while not link.stalled and len(link.unacked) < self.prefetch:
             if self.again:
                 delivery = self.again.popleft()
             elif self.sent < self.released:

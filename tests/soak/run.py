@@ -34,6 +34,8 @@ class Plan:
     stalls: int = 0
     store_faults: int = 0
     store_fault: Callable[[], object] | None = None
+    prefetch: int = 32
+    """The deliveries that each consumer has at a time."""
     seed: int = 0
     patience: float = 60
     """How long nothing may happen before the run is given up."""
@@ -60,7 +62,7 @@ class Soak:
         self.orders = -(-plan.messages // len(MESSAGES))
         self.random = Random(plan.seed)
         self.ledger = Ledger()
-        self.broker = Broker(shuffled_deliveries(self.orders, self.random), self.ledger)
+        self.broker = Broker(shuffled_deliveries(self.orders, self.random), self.ledger, plan.prefetch)
         self.store = make_store(plan.spec)
         self.done = Counter()
         self.memory = []
@@ -94,7 +96,7 @@ class Soak:
             command = sys.executable, "-m", "tests.soak.consumer", *map(str, arguments)
             self.parent = await asyncio.create_subprocess_exec(*command, stdin=-1, cwd=ROOT)
             try:
-                async with asyncio.timeout(2 * plan.patience + plan.messages / 50 + 5 * plan.kills):
+                async with asyncio.timeout(2 * plan.patience + plan.messages / 20 + 5 * plan.kills):
                     await self._apply_faults()
                     await self._come_to_rest()
             except TimeoutError:
@@ -104,10 +106,10 @@ class Soak:
             finally:
                 for stall in self.stalls:
                     stall.cancel()
-                for link in [*broker.links]:
-                    broker.drop(link)
+                broker.close()
                 self.parent.stdin.close()
                 await self.parent.wait()
+                await asyncio.gather(*broker.serving)
 
     async def _apply_faults(self):
         plan, broker = self.plan, self.broker

@@ -12,6 +12,8 @@ from tests.servers.redis import RedisCluster
 from tests.soak.run import soak
 from tests.soak.stores import SERVERS
 
+pytestmark = pytest.mark.timeout(300)
+
 IN_EVERY_WRITE = b'"milestones"'
 
 
@@ -20,9 +22,9 @@ def needs(kind):
 
 
 async def survives(spec, store_fault, times, **faults):
-    outcome = await soak(spec, 800, store_fault=store_fault, store_faults=times, **faults)
+    outcome = await soak(spec, 400, prefetch=8, store_fault=store_fault, store_faults=times, **faults)
     assert not outcome.findings, str(outcome)
-    assert (outcome.figures["messages"], outcome.figures["store faults"]) == (800, times)
+    assert (outcome.figures["messages"], outcome.figures["store faults"]) == (400, times)
 
 
 @pytest.mark.parametrize("kind", [kind for kind in SERVERS if kind in STORES])

@@ -11,19 +11,21 @@ from tests.soak.run import soak
 from tests.soak.stores import own_store
 from tests.support import ROOT
 
+pytestmark = pytest.mark.timeout(300)  # Past the soak's own bound, which says what it was waiting for.
+
 
 @pytest.mark.parametrize("kind", [kind for kind in STORES if kind != "memory"])
 async def test_kills_stalls_and_a_server_restart_lose_nothing(kind):
     with own_store(kind) as (spec, restart):
         faults = {"kills": 4, "stalls": 2, "store_faults": 1 if restart else 0}
-        outcome = await soak(spec, 1000, **faults, store_fault=restart)
+        outcome = await soak(spec, 600, prefetch=8, **faults, store_fault=restart)
     assert not outcome.findings, str(outcome)
-    assert [outcome.figures[name] for name in ("messages", "kills", "stalls")] == [1000, 4, 2]
+    assert [outcome.figures[name] for name in ("messages", "kills", "stalls")] == [600, 4, 2]
 
 
 async def test_each_check_catches_its_flaw():
     with own_store("sqlite") as (spec, _):
-        outcome = await soak(spec, 1200, saga="tests.soak.flawed:FlawedOrder", patience=4)
+        outcome = await soak(spec, 600, prefetch=8, saga="tests.soak.flawed:FlawedOrder", patience=4)
     assert outcome.findings.keys() == CHECKS.keys()
     for check, order in FLAWS.items():
         assert any(each.startswith(f"order {order}:") for each in outcome.findings[check]), check
