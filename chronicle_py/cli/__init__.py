@@ -39,7 +39,7 @@ def main() -> NoReturn:
         _fail("Nothing was changed. To go ahead without being asked, pass --yes.", 1)
     except typer.TyperException as error:
         _fail(f"{error.format_message()} (See --help.)", error.exit_code)
-    except ChronicleError as error:
+    except (ChronicleError, OSError) as error:
         _fail(str(error), 1)
 
 

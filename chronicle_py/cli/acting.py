@@ -1,6 +1,7 @@
 """The commands that change a saga. Each act is logged with who did it, and why."""
 
 import getpass
+from collections.abc import Callable, Coroutine
 from datetime import timedelta
 from typing import Annotated
 
@@ -28,34 +29,27 @@ async def retry(
         _report(await coordinator.retry(saga, saga_id, by=operator(by), note=note), json)
 
 
-async def resolve(
-    saga: options.SagaName,
-    saga_id: options.SagaId,
-    sequence: options.Sequence,
-    app: options.App,
-    by: options.By = None,
-    note: options.Note = None,
-    json: options.Json = False,
-    store: options.Store = None,
-) -> None:
-    """Record that an effect was undone by hand."""
-    async with opened(store, app) as coordinator:
-        _report(await coordinator.resolve(saga, saga_id, sequence, by=operator(by), note=note), json)
+def _settling(action: str, help: str) -> Callable[..., Coroutine[None, None, None]]:
+    async def command(
+        saga: options.SagaName,
+        saga_id: options.SagaId,
+        sequence: options.Sequence,
+        app: options.App,
+        by: options.By = None,
+        note: options.Note = None,
+        json: options.Json = False,
+        store: options.Store = None,
+    ) -> None:
+        async with opened(store, app) as coordinator:
+            settle = getattr(coordinator, action)
+            _report(await settle(saga, saga_id, sequence, by=operator(by), note=note), json)
+
+    command.__doc__ = help
+    return command
 
 
-async def accept(
-    saga: options.SagaName,
-    saga_id: options.SagaId,
-    sequence: options.Sequence,
-    app: options.App,
-    by: options.By = None,
-    note: options.Note = None,
-    json: options.Json = False,
-    store: options.Store = None,
-) -> None:
-    """Let an effect stand, or set aside a message or hook that is stuck."""
-    async with opened(store, app) as coordinator:
-        _report(await coordinator.accept(saga, saga_id, sequence, by=operator(by), note=note), json)
+resolve = _settling("resolve", "Record that an effect was undone by hand.")
+accept = _settling("accept", "Let an effect stand, or set aside a message or hook that is stuck.")
 
 
 async def assign(

@@ -59,13 +59,15 @@ def print_table(headings: Iterable[str], rows: Iterable[Iterable[Cell]]) -> None
     """No cell is folded, so ids can be copied. In a narrow terminal the last column goes under its row."""
     header = [plain(each, "dim") for each in headings]
     body = [[*map(plain, row)] for row in rows]
+    if not body:
+        return
     lines = [header, *body] if any(header) else body
     table = Table.grid(padding=(0, 2), pad_edge=False)
     for line in lines:
         table.add_row(*line[:-1])
     rendered = out.render_lines(table, out.options.update_width(_UNLIMITED), pad=False)
     starts = [Text.assemble(*((each.text, each.style or "") for each in line), "  ") for line in rendered]
-    used = starts[0].cell_len if starts else 0
+    used = starts[0].cell_len
     stacked = (
         out.is_terminal and out.width / 2 < used and any(used + row[-1].cell_len > out.width for row in body)
     )

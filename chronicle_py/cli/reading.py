@@ -56,7 +56,7 @@ async def list_sagas(
             listed += len(page)
             if json:
                 print_json(*page)
-            elif page:
+            else:
                 _print_summaries(page)
     if page.cursor is not None:
         remark(f"These are the first {listed:,}. For more, pass --limit or --all.")

@@ -1,8 +1,9 @@
 import os
 import pty
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 
+import apsw
 import pytest
 
 from tests.cli.driving import APP, AWKWARD, AWKWARD_AS_SHOWN, STORE, on_shop, process, run_process
@@ -87,6 +88,19 @@ def test_stats_gives_the_five_signals(chronicle, shop):
     assert re.search("7d or more +1 +■+ +1,250.50", shown)
     [stats] = chronicle("stats", "--window", "60d", "--json", *STORE).rows
     assert stats["undo_retries"] == [{"service": "payments", "error": "ConnectionError", "count": 1}]
+
+
+def test_an_empty_store_has_nothing_to_list_and_no_signals(chronicle, bank):
+    on_shop(bank, lambda coordinator: coordinator.saga_names())
+    assert chronicle("list", *STORE) == (0, "", "No sagas found.\n")
+    assert re.findall(r": (\S+)", chronicle("stats", *STORE).out) == ["0", "0", "0", "0", "-"]
+
+
+def test_a_corrupt_saga_is_listed_shown_and_fails_the_check(chronicle, shop):
+    with closing(apsw.Connection("shop.db")) as database:
+        database.execute("UPDATE chronicle_state SET body = x'00' WHERE saga_id = 'open'")
+    for command in ["list"], ["show", "OrderSaga", "open"], ["check", *APP]:
+        assert "is corrupt" in chronicle(*command, *STORE).out
 
 
 @pytest.fixture
