@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from weakref import WeakValueDictionary
 
+from aio_pika.abc import AbstractConnection
 from aiormq import ChannelNotFoundEntity, PublishError, spec
 from aiormq.abc import AbstractChannel
 from faststream.rabbit import ExchangeType, RabbitBroker, RabbitExchange, RabbitQueue
@@ -12,13 +13,33 @@ from faststream.rabbit import ExchangeType, RabbitBroker, RabbitExchange, Rabbit
 from chronicle_py.brokers.binding import Unroutable, connect
 
 
+_KEEPERS: dict[AbstractConnection, asyncio.Task[None]] = {}
+
+
+async def _close_with_the_loop(broker: RabbitBroker, connection: AbstractConnection) -> None:
+    """Nobody else stops a broker that only a publisher connected, as under a BlockingCoordinator."""
+    try:
+        await asyncio.shield(connection.closed())
+    except asyncio.CancelledError:
+        with suppress(Exception):
+            await asyncio.wait_for(broker.stop(), 1)
+        raise
+    finally:
+        del _KEEPERS[connection]
+
+
 async def open_channel(broker: RabbitBroker) -> AbstractChannel:
     """A plain channel on the broker's connection. It dies with it, and the broker reconnects."""
     connection = await connect(broker)
+    if connection not in _KEEPERS:
+        _KEEPERS[connection] = asyncio.create_task(_close_with_the_loop(broker, connection))
     await connection.ready()
     if connection.transport is None:
         raise ConnectionError("The connection to RabbitMQ is closed")
-    return await connection.transport.connection.channel(publisher_confirms=True, on_return_raises=True)
+    # With the default buffer of ten frames, deliveries trickle in too slowly to share commits.
+    return await connection.transport.connection.channel(
+        publisher_confirms=True, frame_buffer_size=0, on_return_raises=True
+    )
 
 
 class Sender:

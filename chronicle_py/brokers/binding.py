@@ -31,6 +31,7 @@ ROUTE_HEADER = "chronicle-route"
 BROKER_TIMEOUT = 15
 """Seconds after which a silent broker counts as lost."""
 _PAUSE_AFTER_FAULT = 1
+_PATIENCE = 3
 
 
 class Unroutable(ChronicleError):
@@ -69,6 +70,8 @@ class Binding(ABC, Generic[Raw]):
         self._concurrency = concurrency
         self._held: dict[asyncio.Task[None], Raw] = {}
         self._receiving: asyncio.Task[None] | None = None
+        self._finished: list[Raw] = []
+        self._acking: asyncio.Task[None] | None = None
         self._started = False
 
     async def start(self) -> None:
@@ -101,6 +104,8 @@ class Binding(ABC, Generic[Raw]):
             for task in remaining:
                 task.cancel()
             await asyncio.wait(remaining)
+            if self._acking is not None:
+                await self._acking
             await self._quietly(self._close())
             self._started = False
 
@@ -129,7 +134,7 @@ class Binding(ABC, Generic[Raw]):
     def _read(self, raw: Raw) -> Delivery: ...
 
     @abstractmethod
-    async def _ack(self, raw: Raw) -> None: ...
+    async def _ack_all(self, finished: list[Raw]) -> None: ...
 
     @abstractmethod
     async def _release(self, raw: Raw) -> None:
@@ -151,6 +156,20 @@ class Binding(ABC, Generic[Raw]):
     def _let_go(self, task: asyncio.Task[None]) -> None:
         del self._held[task]
         self._slot_freed.set()
+
+    def _ack(self, raw: Raw) -> None:
+        """Deliveries that share a commit finish together, and so can share an acknowledgement."""
+        self._finished.append(raw)
+        if self._acking is None:
+            self._acking = self._spawn(self._ack_finished())
+
+    async def _ack_finished(self) -> None:
+        try:
+            while self._finished:
+                finished, self._finished = self._finished, []
+                await self._quietly(self._ack_all(finished))
+        finally:
+            self._acking = None
 
     async def _free_slots(self) -> int:
         """Wait for room for more deliveries; there is none once the binding is stopping."""
@@ -186,7 +205,7 @@ class Binding(ABC, Generic[Raw]):
             if self._stopping.is_set():
                 await self._release(raw)
             elif (verdict := await self._intake.handle(self._read(raw))).action is Action.ACK:
-                await self._ack(raw)
+                self._ack(raw)
             else:
                 await self._turn_away(raw, verdict)
         except asyncio.CancelledError:
@@ -203,7 +222,7 @@ class Binding(ABC, Generic[Raw]):
         if verdict.action is Action.DEAD_LETTER:
             async with asyncio.timeout(BROKER_TIMEOUT):
                 await self._copy_to_dead_letters(raw, verdict.reason)
-            await self._ack(raw)
+            self._ack(raw)
         elif isinstance(verdict.error, StoreError):
             # The next message would fail too, so this one keeps its slot and the rest keep their order.
             await self._pause(verdict.delay)
@@ -214,7 +233,7 @@ class Binding(ABC, Generic[Raw]):
     async def _quietly(self, work: Awaitable[object]) -> None:
         """For what the broker makes up for by itself, by redelivering."""
         try:
-            async with asyncio.timeout(2):
+            async with asyncio.timeout(_PATIENCE):
                 await work
         except (Exception, asyncio.CancelledError) as error:
             _raise_if_cancelled(error)

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple, TypedDict
 
@@ -119,12 +120,12 @@ class Decoder:
 
 
 def as_text(value: object) -> str:
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes | bytearray) else str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, (bytes, bytearray)) else str(value)
 
 
+@lru_cache(maxsize=256)
 def _header_name(name: object) -> str:
-    text = as_text(name).strip().lower()
-    return (_CLOUD_EVENTS_PREFIX.sub("ce-", text) if text.startswith("c") else text).replace("_", "-")
+    return _CLOUD_EVENTS_PREFIX.sub("ce-", as_text(name).strip().lower()).replace("_", "-")
 
 
 def _body_text(body: bytes) -> str:

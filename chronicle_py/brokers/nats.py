@@ -51,9 +51,12 @@ def bind(
     """Consume a subject, which may hold wildcards. Processes with the same `durable` share its messages."""
     if not re.fullmatch(r"[\w-]+", durable, re.ASCII):
         raise SagaDefinitionError(f"durable may hold letters, digits, '-' and '_', unlike {durable!r}")
-    binding = _NatsBinding(coordinator, subject, concurrency, ack_wait, **naming)
-    binding.broker, binding.durable, binding.dead_letter = broker, durable, dead_letter or f"dead.{durable}"
-    return binding
+    dead_letter = dead_letter or f"dead.{durable}"
+    if _matches(subject, dead_letter):
+        raise SagaDefinitionError(
+            f"dead_letter must be a subject outside {subject!r}, unlike {dead_letter!r}"
+        )
+    return _NatsBinding(coordinator, broker, subject, durable, dead_letter, concurrency, ack_wait, naming)
 
 
 def publisher(broker: NatsBroker, to: Destinations = "{type}") -> Publisher:
@@ -93,20 +96,28 @@ async def _store(client: Client, subject: str, body: bytes, headers: dict[str, s
 
 
 class _NatsBinding(LeasingBinding[Msg]):
-    broker: NatsBroker
-    durable: str
-    dead_letter: str
-    _inbox: Subscription | None = None
-    _status: dict[str, str] | None = None
+    def __init__(
+        self,
+        coordinator: SagaCoordinator,
+        broker: NatsBroker,
+        subject: str,
+        durable: str,
+        dead_letter: str,
+        concurrency: int,
+        ack_wait: float | timedelta,
+        naming: Naming,
+    ) -> None:
+        super().__init__(coordinator, subject, concurrency, ack_wait, **naming)
+        self._broker, self._durable, self._dead_letter = broker, durable, dead_letter
+        self._inbox: Subscription | None = None
+        self._status: dict[str, str] | None = None
 
     async def _open(self) -> None:
-        self._client = await _connect(self.broker)
-        stream = await self._stream_for(self._source, self.durable)
-        dead_stream = await self._stream_for(self.dead_letter, f"{self.durable}-dead")
-        if dead_stream == stream and _matches(self._source, self.dead_letter):
-            raise SagaDefinitionError(f"dead_letter must be a subject outside {self._source!r}")
+        self._client = await _connect(self._broker)
+        stream = await self._stream_for(self._source, self._durable)
+        await self._stream_for(self._dead_letter, f"{self._durable}-dead")
         await self._declare_consumer(stream)
-        self._pull_subject = f"$JS.API.CONSUMER.MSG.NEXT.{stream}.{self.durable}"
+        self._pull_subject = f"$JS.API.CONSUMER.MSG.NEXT.{stream}.{self._durable}"
         self._awaited, self._pull_ended = 0, asyncio.Event()
         await self._close()
         self._inbox = await self._client.subscribe(self._client.new_inbox(), cb=self._on_message)
@@ -122,11 +133,11 @@ class _NatsBinding(LeasingBinding[Msg]):
     async def _declare_consumer(self, stream: str) -> None:
         jetstream = self._client.jetstream()
         try:
-            found = (await jetstream.consumer_info(stream, self.durable)).config
+            found = (await jetstream.consumer_info(stream, self._durable)).config
         except NotFoundError:
             # Postponed messages count as pending, and under any limit enough of them would block the rest.
             wanted = ConsumerConfig(
-                durable_name=self.durable,
+                durable_name=self._durable,
                 filter_subject=self._source,
                 ack_wait=self._ack_wait,
                 max_ack_pending=-1,
@@ -134,12 +145,12 @@ class _NatsBinding(LeasingBinding[Msg]):
             found = (await jetstream.add_consumer(stream, wanted)).config
         if found.deliver_subject or found.ack_policy != AckPolicy.EXPLICIT or (found.max_deliver or -1) > 0:
             raise SagaDefinitionError(
-                f"The consumer {self.durable!r} could lose messages: it must be a pull consumer with "
+                f"The consumer {self._durable!r} could lose messages: it must be a pull consumer with "
                 "explicit acks and no max_deliver. Change it, or choose another `durable`."
             )
         if found.filter_subject not in (None, "", self._source):
             raise SagaDefinitionError(
-                f"The consumer {self.durable!r} takes {found.filter_subject!r}, not {self._source!r}. "
+                f"The consumer {self._durable!r} takes {found.filter_subject!r}, not {self._source!r}. "
                 "Change it, or choose another `durable`."
             )
         self._ack_wait = found.ack_wait or self._ack_wait
@@ -169,7 +180,7 @@ class _NatsBinding(LeasingBinding[Msg]):
 
     async def _unsubscribe(self) -> None:
         if self._inbox is not None:
-            await self._inbox.drain()
+            await self._inbox.drain()  # type: ignore[no-untyped-call]
             self._inbox = None
             self._pull_ended.set()
 
@@ -183,8 +194,9 @@ class _NatsBinding(LeasingBinding[Msg]):
         headers = raw.headers or {}
         return Delivery(raw.data, headers, headers.get(ROUTE_HEADER, raw.subject), _id_of(raw))
 
-    async def _ack(self, raw: Msg) -> None:
-        await raw.ack()
+    async def _ack_all(self, finished: list[Msg]) -> None:
+        for raw in finished:
+            await raw.ack()
 
     async def _release(self, raw: Msg) -> None:
         await raw.nak()
@@ -208,9 +220,9 @@ class _NatsBinding(LeasingBinding[Msg]):
         try:
             for number, part in enumerate(parts, 1):
                 numbered = {"chronicle-part": f"{number}/{len(parts)}"} if len(parts) > 1 else {}
-                await _store(self._client, self.dead_letter, part, headers | numbered)
+                await _store(self._client, self._dead_letter, part, headers | numbered)
         except Unroutable:
-            await self._stream_for(self.dead_letter, f"{self.durable}-dead")
+            await self._stream_for(self._dead_letter, f"{self._durable}-dead")
             raise
 
 
@@ -218,8 +230,13 @@ def _id_of(raw: Msg) -> str:
     if raw.headers and (given := raw.headers.get(_ID_HEADER)):
         return given
     # With the time, since a stream that is made again numbers its messages again.
-    stored = raw.metadata
-    return f"{stored.stream}/{stored.sequence.stream}/{stored.timestamp.timestamp():.6f}"
+    stream, _consumer, _deliveries, sequence, _position, stored_at = _place(raw.reply.split("."))
+    return f"{stream}/{sequence}/{stored_at}"
+
+
+def _place(tokens: list[str]) -> list[str]:
+    """From the ack subject, whose longer form has a domain and an account first. `Msg.metadata` is slow."""
+    return tokens[2:8] if len(tokens) == 9 else tokens[4:10]
 
 
 def _matches(pattern: str, subject: str) -> bool:

@@ -1,6 +1,7 @@
 """RabbitMQ, through a FastStream broker."""
 
 import asyncio
+import math
 from collections.abc import Iterable
 from copy import copy
 from typing import Any, Unpack
@@ -91,6 +92,8 @@ class _RabbitBinding(Binding[DeliveredMessage]):
             raise SagaDefinitionError("dead_letter must be another queue than the one consumed")
         self._sender = amqp.Sender(broker)
         self._channel: AbstractChannel | None = None
+        self._unsettled: set[int] = set()
+        """The delivery tags of the present channel."""
         self._postponed = 0
 
     async def _open(self) -> None:
@@ -99,6 +102,7 @@ class _RabbitBinding(Binding[DeliveredMessage]):
         await amqp.declare_queue(self._broker, self._queue)
         await amqp.declare_queue(self._broker, self._dead_letter)
         channel = self._channel = await amqp.open_channel(self._broker)
+        self._unsettled = set()
         if self._exchange is not None:
             await amqp.declare_exchange(self._broker, self._exchange)
             arguments = getattr(self._queue, "bind_arguments", None)
@@ -109,6 +113,7 @@ class _RabbitBinding(Binding[DeliveredMessage]):
         await channel.basic_consume(self._source, self._on_delivery, consumer_tag="chronicle")
 
     async def _on_delivery(self, raw: DeliveredMessage) -> None:
+        self._unsettled.add(raw.delivery_tag or 0)
         # Handlers that outlived an earlier channel still count against the bound.
         if len(self._held) >= self._concurrency:
             await self._free_slots()
@@ -141,8 +146,18 @@ class _RabbitBinding(Binding[DeliveredMessage]):
         properties = raw.header.properties
         return Delivery(raw.body, properties.headers, _route_of(raw), _id_of(raw), properties.message_type)
 
-    async def _ack(self, raw: DeliveredMessage) -> None:
-        await raw.channel.basic_ack(raw.delivery_tag or 0, wait=False)
+    async def _ack_all(self, finished: list[DeliveredMessage]) -> None:
+        channel = self._channel
+        assert channel is not None
+        tags = [raw.delivery_tag or 0 for raw in finished if raw.channel is channel]
+        self._unsettled.difference_update(tags)
+        # One frame covers all that came before the oldest unfinished delivery.
+        oldest = min(self._unsettled, default=math.inf)
+        if covered := max((tag for tag in tags if tag < oldest), default=0):
+            await channel.basic_ack(covered, multiple=True, wait=False)
+        for tag in tags:
+            if tag > oldest:
+                await channel.basic_ack(tag, wait=False)
 
     async def _release(self, raw: DeliveredMessage) -> None:
         if (raw.header.properties.headers or {}).get("x-delivery-count"):
@@ -150,6 +165,8 @@ class _RabbitBinding(Binding[DeliveredMessage]):
             await self._move_to_back(raw)
         else:
             await raw.channel.basic_nack(raw.delivery_tag or 0, requeue=True)
+            if raw.channel is self._channel:
+                self._unsettled.discard(raw.delivery_tag or 0)
 
     async def _postpone(self, raw: DeliveredMessage, delay: float) -> None:
         self._postponed += 1
@@ -163,7 +180,7 @@ class _RabbitBinding(Binding[DeliveredMessage]):
     async def _move_to_back(self, raw: DeliveredMessage) -> None:
         if not raw.channel.is_closed:
             await self._copy(raw, self._source, {})
-            await self._ack(raw)
+            self._ack(raw)
 
     async def _copy_to_dead_letters(self, raw: DeliveredMessage, reason: str) -> None:
         try:

@@ -58,9 +58,8 @@ def bind(
     """Consume a stream. Processes with the same `group` share its entries."""
     if dead_letter == stream:
         raise SagaDefinitionError("dead_letter must be another stream than the one consumed")
-    binding = _RedisBinding(coordinator, stream, concurrency, ack_wait, **naming)
-    binding.broker, binding.group, binding.dead_letter = broker, group, dead_letter or f"{stream}.dead"
-    return binding
+    dead_letter = dead_letter or f"{stream}.dead"
+    return _RedisBinding(coordinator, broker, stream, group, dead_letter, concurrency, ack_wait, naming)
 
 
 def publisher(broker: RedisBroker, to: Destinations = "{type}") -> Publisher:
@@ -86,24 +85,28 @@ def publisher(broker: RedisBroker, to: Destinations = "{type}") -> Publisher:
 
 
 class _RedisBinding(LeasingBinding[_Entry]):
-    broker: RedisBroker
-    group: str
-    dead_letter: str
-    _client: Any = None
-    _acking: asyncio.Task[None] | None = None
-
-    async def start(self) -> None:
-        if not self._started:
-            self._unsettled: set[bytes] = set()
-            self._finished: list[bytes] = []
-            self._connections = asyncio.Semaphore(_CONNECTIONS)
-            self._claim_from, self._claim_at = b"0-0", 0.0
-        await super().start()
+    def __init__(
+        self,
+        coordinator: SagaCoordinator,
+        broker: RedisBroker,
+        stream: str,
+        group: str,
+        dead_letter: str,
+        concurrency: int,
+        ack_wait: float | timedelta,
+        naming: Naming,
+    ) -> None:
+        super().__init__(coordinator, stream, concurrency, ack_wait, **naming)
+        self._broker, self._group, self._dead_letter = broker, group, dead_letter
+        self._client: Any = None
+        self._unsettled: set[bytes] = set()
+        self._connections = asyncio.Semaphore(_CONNECTIONS)
+        self._claim_from, self._claim_at = b"0-0", 0.0
 
     async def _open(self) -> None:
-        self._client = await connect(self.broker)
+        self._client = await connect(self._broker)
         try:
-            await self._client.xgroup_create(self._source, self.group, id="0", mkstream=True)
+            await self._client.xgroup_create(self._source, self._group, id="0", mkstream=True)
         except ResponseError as error:
             if "BUSYGROUP" not in str(error):
                 raise
@@ -122,7 +125,7 @@ class _RedisBinding(LeasingBinding[_Entry]):
 
     async def _read_new(self, count: int) -> Any:
         streams = await self._client.xreadgroup(
-            self.group, _CONSUMER, {self._source: ">"}, count, block=int(_POLL_SECONDS * 1000)
+            self._group, _CONSUMER, {self._source: ">"}, count, block=int(_POLL_SECONDS * 1000)
         )
         if isinstance(streams, dict):  # RESP3.
             return [entry for [entries] in streams.values() for entry in entries]
@@ -131,7 +134,7 @@ class _RedisBinding(LeasingBinding[_Entry]):
     async def _claim(self, count: int) -> Any:
         """Entries that were postponed, or that a dead consumer left."""
         self._claim_from, entries, *gone = await self._client.xautoclaim(
-            self._source, self.group, _CONSUMER, int(self._ack_wait * 1000), self._claim_from, count
+            self._source, self._group, _CONSUMER, int(self._ack_wait * 1000), self._claim_from, count
         )
         if any(gone):
             logger.error(
@@ -145,13 +148,12 @@ class _RedisBinding(LeasingBinding[_Entry]):
         """A read that is under way ends by itself."""
 
     async def _close(self) -> None:
-        if self._acking is not None:
-            await self._acking
+        self._unsettled.clear()
 
     def _read(self, raw: _Entry) -> Delivery:
         headers: dict[str, Any] = {as_text(name): value for name, value in raw.fields.items()}
         if _FASTSTREAM_FIELD in raw.fields:
-            body, packed = self.broker.message_format.parse(headers.pop("__data__"))
+            body, packed = self._broker.message_format.parse(headers.pop("__data__"))
             headers |= packed if isinstance(packed, dict) else {}
         elif "data" in headers and headers["data"].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
             body = headers.pop("data")
@@ -165,16 +167,11 @@ class _RedisBinding(LeasingBinding[_Entry]):
         # With a checksum, since a producer may choose entry ids, and use them again in a new stream.
         return f"{self._source}/{raw.id.decode()}/{crc32(b''.join(raw.fields.values())):x}"
 
-    async def _ack(self, raw: _Entry) -> None:
-        self._finished.append(raw.id)
-        if self._acking is None or self._acking.done():
-            self._acking = self._spawn(self._ack_finished())
-
-    async def _ack_finished(self) -> None:
-        """In one command for all that finish together. Those whose ack is lost are claimed again."""
-        while self._finished:
-            ids, self._finished = self._finished, []
-            await self._quietly(self._client.xack(self._source, self.group, *ids))
+    async def _ack_all(self, finished: list[_Entry]) -> None:
+        ids = [raw.id for raw in finished]
+        try:
+            await self._client.xack(self._source, self._group, *ids)
+        finally:
             self._unsettled.difference_update(ids)
 
     async def _release(self, raw: _Entry) -> None:
@@ -191,13 +188,15 @@ class _RedisBinding(LeasingBinding[_Entry]):
     async def _set_idle(self, ids: list[bytes], idle: float) -> None:
         async with self._connections, asyncio.timeout(BROKER_TIMEOUT):
             await self._client.xclaim(
-                self._source, self.group, _CONSUMER, 0, ids, idle=int(idle * 1000), justid=True
+                self._source, self._group, _CONSUMER, 0, ids, idle=int(idle * 1000), justid=True
             )
 
     async def _copy_to_dead_letters(self, raw: _Entry, reason: str) -> None:
         added = {ROUTE_HEADER.encode(): self._source, _ID_FIELD: self._id_of(raw)}
         async with self._connections:
-            await self._client.xadd(self.dead_letter, {**added, **raw.fields, REASON_HEADER.encode(): reason})
+            await self._client.xadd(
+                self._dead_letter, {**added, **raw.fields, REASON_HEADER.encode(): reason}
+            )
 
 
 def _as_json(fields: dict[bytes, bytes]) -> bytes:

@@ -15,6 +15,7 @@ from redis.asyncio import Redis
 from chronicle_py.brokers import nats as nats_binding
 from chronicle_py.brokers import rabbitmq as rabbit_binding
 from chronicle_py.brokers import redis as redis_binding
+from tests.support import eventually
 
 
 class Letter(NamedTuple):
@@ -39,6 +40,14 @@ class Bus:
     async def bound(self, coordinator, **options):
         async with self.broker() as broker, self.bind(coordinator, broker, **options) as binding:
             yield binding
+
+    async def is_left_with(self, count):
+        """Brokers take a moment to count acknowledgements."""
+
+        async def reached():
+            return await self.backlog() == count
+
+        await eventually(reached, f"a backlog of {count}")
 
     async def declare(self, coordinator):
         async with self.bound(coordinator):

@@ -8,7 +8,7 @@ from tests.servers.rabbitmq import RabbitServer
 
 @pytest.fixture(scope="session")
 def rabbitmq_server():
-    with RabbitServer() as server:
+    with RabbitServer(consumer_timeout=4000, channel_tick_interval=250) as server:
         yield server
 
 

@@ -23,7 +23,7 @@ async def test_every_outcome_is_acknowledged(bus, world):
         await bus.send_model(Paid(order_id="parked"))
         await eventually(lambda: len(world.offered) == 5)
     assert world.orders == ["handled"]
-    assert await bus.backlog() == 0
+    await bus.is_left_with(0)
     assert await bus.dead_letters() == []
 
 
@@ -78,7 +78,7 @@ async def test_bad_messages_become_dead_letters_and_block_nothing(bus, world):
         assert bad[body][1] in headers["chronicle-reason"]
         assert "secret" not in headers["chronicle-reason"]
         assert headers["chronicle-route"] == bus.name
-    assert await bus.backlog() == 0
+    await bus.is_left_with(0)
 
 
 @pytest.mark.parametrize("fault", [InboxFull("full"), UnreadableSaga("newer")], ids=repr)
@@ -92,7 +92,7 @@ async def test_messages_that_must_wait_come_again_and_let_others_pass(bus, world
         await world.has_done(4)
     assert sorted(world.orders) == [*"abcd"]
     assert len(set(world.offered)) == 4 < len(world.offered), "each came again under the id it had"
-    assert await bus.backlog() == 0
+    await bus.is_left_with(0)
     assert await bus.dead_letters() == []
 
 
@@ -104,7 +104,7 @@ async def test_a_store_outage_loses_nothing(bus, world):
         world.store.down = False
         await world.has_done(1)
     assert world.orders == ["1"]
-    assert await bus.backlog() == 0
+    await bus.is_left_with(0)
 
 
 async def test_a_shutdown_hands_unfinished_messages_to_the_next_consumer(bus, world):
@@ -114,12 +114,12 @@ async def test_a_shutdown_hands_unfinished_messages_to_the_next_consumer(bus, wo
             await bus.send_model(order("1"))
             await eventually(lambda: world.entered)
             await binding.stop(grace=0)
-        await eventually(bus.backlog)
+        await bus.is_left_with(1)
         world.gate.set()
         async with bus.bound(coordinator, ack_wait=600):
             await world.has_done(1)
     assert [context.attempt for _, context in world.done] == [2]
-    assert await bus.backlog() == 0
+    await bus.is_left_with(0)
 
 
 async def test_a_shutdown_lets_running_handlers_finish(bus, world):
@@ -130,7 +130,7 @@ async def test_a_shutdown_lets_running_handlers_finish(bus, world):
         asyncio.get_running_loop().call_soon(world.gate.set)
         await binding.stop()
     assert [context.attempt for _, context in world.done] == [1]
-    assert await bus.backlog() == 0
+    await bus.is_left_with(0)
 
 
 @pytest.mark.parametrize("kind", ["nats", "redis"])
@@ -147,7 +147,7 @@ async def test_a_handler_may_outlast_the_ack_wait(bus, world):
         world.gate.set()
         await world.has_done(1)
     assert len(world.offered) == 1
-    assert await bus.backlog() == 0
+    await bus.is_left_with(0)
 
 
 async def test_the_outbox_arrives_with_its_id_and_context(bus, world):
@@ -201,3 +201,15 @@ async def test_a_binding_starts_once_and_can_start_again(bus, world):
         await bus.send_model(order("1"))
         await binding.start()
         await world.has_done(1)
+
+
+async def test_later_acknowledgements_do_not_cover_an_unfinished_delivery(bus, world):
+    world.gate.clear()
+    async with world.coordinator(worker=False) as coordinator, bus.bound(coordinator) as binding:
+        await bus.send_model(Paid(order_id="before"))
+        await bus.send_model(order("slow"))
+        for number in range(5):
+            await bus.send_model(Paid(order_id=str(number)))
+        await eventually(lambda: coordinator.inspect("Order", "4"))
+        await binding.stop(grace=0.1)
+    await bus.is_left_with(1)

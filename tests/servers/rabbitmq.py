@@ -7,6 +7,9 @@ from tests.servers.server import Server, find_program, free_port
 HOW_TO_GET_IT = "apt-get install rabbitmq-server"
 DEBIAN = "/usr/lib/rabbitmq/bin"
 """The script on Debian's PATH switches to another user."""
+LOOPBACK_ONLY = "-kernel inet_dist_use_interface {127,0,0,1}"
+NO_SPINNING = "+S 1:1 +SDcpu 1:1 +SDio 1 +sbwt none +sbwtdcpu none +sbwtdio none"
+"""By default, Erlang takes minutes to start on a busy machine."""
 
 
 class RabbitServer(Server):
@@ -42,7 +45,7 @@ class RabbitServer(Server):
             "RABBITMQ_MNESIA_BASE": self.folder / "data",
             "RABBITMQ_LOG_BASE": self.folder,
             "RABBITMQ_LOGS": "-",
-            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "+sbwt none -kernel inet_dist_use_interface {127,0,0,1}",
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": f"{NO_SPINNING} {LOOPBACK_ONLY}",
         }
         # With a port mapper of its own, which would otherwise become a daemon and outlive the server.
         script = 'epmd & exec "$0"'

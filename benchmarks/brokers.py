@@ -1,0 +1,159 @@
+"""Each binding beside its two halves: `process` alone, and the bare driver parsing JSON and acknowledging.
+
+Prints one JSON object for each broker. Rates are messages a second, drawn from a backlog. The halves share a
+thread, so `serial_ratio`, from the sum of their times, is the ratio of a binding that adds nothing.
+"""
+
+import argparse
+import asyncio
+import json
+import logging
+import statistics
+from typing import Any
+
+from benchmarks.orders import OrderMessage, OrderSaga, deliveries
+from benchmarks.stores import STORES, Host, hosting
+from benchmarks.workload import (
+    SHIPPED,
+    UNDONE,
+    Figures,
+    Stopwatch,
+    can_ship,
+    for_each,
+    ledger,
+    new_order,
+    require,
+)
+from chronicle_py import SagaContext, SagaCoordinator, SagaState
+from chronicle_py.brokers.binding import CONCURRENCY
+from tests.brokers.buses import BUSES
+from tests.servers.nats import NatsServer
+from tests.servers.rabbitmq import RabbitServer
+from tests.servers.redis import RedisServer
+
+SERVERS: dict[str, Any] = {"rabbitmq": RabbitServer, "nats": NatsServer, "redis": RedisServer}
+PATIENCE = 120
+
+Backlog = list[tuple[OrderMessage, SagaContext]]
+
+
+def new_backlog(orders: int) -> Backlog:
+    """Every order's first message, then every second, then every third."""
+    ledger.actions.clear()
+    ledger.completed.clear()
+    stages = zip(*(deliveries(new_order()) for _ in range(orders)), strict=True)
+    return [each for stage in stages for each in stage]
+
+
+async def check(coordinator: SagaCoordinator, backlog: Backlog) -> None:
+    cursor = None
+    while True:
+        page = await coordinator.find(state=["completed", "rejected"], limit=1000, cursor=cursor)
+        ledger.completed |= {int(saga.saga_id): saga.state is SagaState.COMPLETED for saga in page}
+        if (cursor := page.cursor) is None:
+            break
+    require("Sagas that ended", len(ledger.completed), len(backlog) // 3)
+    ledger.check()
+
+
+async def fill(bus: Any, backlog: Backlog) -> None:
+    await bus.declare(SagaCoordinator([OrderSaga], store="memory://"))
+    await for_each(range(len(backlog)), lambda n: bus.send_model(backlog[n][0], backlog[n][1].message_id))
+
+
+async def time_process(url: str, backlog: Backlog) -> Figures:
+    async with SagaCoordinator([OrderSaga], store=url) as coordinator:
+        figures = await for_each(range(len(backlog)), lambda n: coordinator.process(*backlog[n]), CONCURRENCY)
+        await check(coordinator, backlog)
+    return figures
+
+
+async def time_binding(bus: Any, url: str, backlog: Backlog) -> Figures:
+    actions = sum(len(SHIPPED if can_ship(n) else UNDONE) for n in {each.order_id for each, _ in backlog})
+    async with bus, bus.broker() as broker, SagaCoordinator([OrderSaga], store=url) as coordinator:
+        await fill(bus, backlog)
+        async with bus.bind(coordinator, broker), asyncio.timeout(PATIENCE):
+            stopwatch = Stopwatch()
+            while len(ledger.actions) < actions:
+                await asyncio.sleep(0.002)
+            figures = stopwatch.per(len(backlog))
+        await check(coordinator, backlog)
+        await bus.is_left_with(0)
+    return figures
+
+
+async def consume_rabbitmq(bus: Any, count: int) -> None:
+    done = asyncio.Event()
+
+    async def consume(message: Any) -> None:
+        nonlocal count
+        json.loads(message.body)
+        await message.ack()
+        if not (count := count - 1):
+            done.set()
+
+    await bus.channel.set_qos(CONCURRENCY)
+    await (await bus.channel.get_queue(bus.name)).consume(consume)
+    await done.wait()
+
+
+async def consume_nats(bus: Any, count: int) -> None:
+    subscription = await bus.jetstream.pull_subscribe_bind(bus.name, bus.name)
+    while count:
+        for message in await subscription.fetch(min(count, CONCURRENCY), PATIENCE):
+            json.loads(message.data)
+            await message.ack()
+            count -= 1
+
+
+async def consume_redis(bus: Any, count: int) -> None:
+    while count:
+        [(_, entries)] = await bus.client.xreadgroup("sagas", "bare", {bus.name: ">"}, CONCURRENCY)
+        count -= len([json.loads(fields[b"data"]) for _, fields in entries])
+        await bus.client.xack(bus.name, "sagas", *(entry_id for entry_id, _ in entries))
+
+
+async def time_consumer(kind: str, bus: Any, backlog: Backlog) -> Figures:
+    consume = {"rabbitmq": consume_rabbitmq, "nats": consume_nats, "redis": consume_redis}[kind]
+    async with bus, asyncio.timeout(PATIENCE):
+        await fill(bus, backlog)
+        stopwatch = Stopwatch()
+        await consume(bus, len(backlog))
+        return stopwatch.per(len(backlog))
+
+
+def one_round(kind: str, broker_url: str, host: Host, orders: int) -> Figures:
+    runs = {}
+    with host.empty_store() as url:
+        runs["process"] = asyncio.run(time_process(url, new_backlog(orders)))
+    with host.empty_store() as url:
+        runs["binding"] = asyncio.run(time_binding(BUSES[kind](broker_url), url, new_backlog(orders)))
+    runs["bare_consumer"] = asyncio.run(time_consumer(kind, BUSES[kind](broker_url), new_backlog(orders)))
+    rates = {name: figures["rate"] for name, figures in runs.items()}
+    slower, faster = sorted([rates["process"], rates["bare_consumer"]])
+    return {
+        **rates,
+        "ratio": rates["binding"] / slower,
+        "serial_ratio": faster / (slower + faster),
+        **{f"{name}_cpu_us": figures["cpu_us"] for name, figures in runs.items()},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--brokers", nargs="+", choices=SERVERS, default=[*SERVERS])
+    parser.add_argument("--store", choices=STORES, default="sqlite")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--orders", type=int, default=1500, help="in each run, of three messages each")
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)  # Every tenth order is rejected.
+    with hosting(options.store) as host:
+        for kind in options.brokers:
+            with SERVERS[kind]() as server:
+                rounds = [one_round(kind, server.url, host, options.orders) for _ in range(options.rounds)]
+            medians = {name: round(statistics.median(each[name] for each in rounds), 2) for name in rounds[0]}
+            print(json.dumps({"broker": kind, "store": options.store, **medians}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

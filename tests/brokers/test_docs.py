@@ -1,0 +1,57 @@
+"""The programs of docs/brokers.md, each run as a process against RabbitMQ."""
+
+import asyncio
+import json
+import os
+import signal
+import sys
+from subprocess import PIPE
+
+import httpx
+import pytest
+
+from tests.brokers.buses import RabbitBus
+from tests.servers import free_port
+from tests.support import doc_blocks, eventually
+
+SHOP, FASTSTREAM, FASTAPI, AIO_PIKA, PIKA = doc_blocks("docs/brokers.md", "python notest")
+
+
+@pytest.mark.parametrize(
+    "program", [FASTSTREAM, FASTAPI, AIO_PIKA, PIKA], ids=["faststream", "fastapi", "aio-pika", "pika"]
+)
+async def test_the_example_confirms_orders_and_keeps_dead_letters(program, rabbitmq_server, tmp_path):
+    (tmp_path / "shop.py").write_text(SHOP)
+    (tmp_path / "service.py").write_text(program)
+    port = free_port()
+    command = ["-m", "uvicorn", "service:app", f"--port={port}"] if program is FASTAPI else ["service.py"]
+    async with RabbitBus(rabbitmq_server.url, "orders") as bus:
+        for name in "orders", "orders.dead", "confirmations":
+            confirmations = await bus.channel.declare_queue(name, durable=True)
+            await confirmations.purge()
+        await bus.send(b"not json", {"type": "OrderPlaced"})
+        await bus.send(b'{"order_id": "A-1"}', {"type": "OrderPlaced"})
+        service = await asyncio.create_subprocess_exec(
+            sys.executable, *command, cwd=tmp_path, env=os.environ | {"AMQP_URL": bus.url}, stderr=PIPE
+        )
+        try:
+            confirmed = await eventually(
+                lambda: service.returncode or confirmations.get(no_ack=True, fail=False)
+            )
+            assert service.returncode is None, (await service.stderr.read()).decode()
+            assert json.loads(confirmed.body) == {"order_id": "A-1"}
+            assert confirmed.delivery_mode == 2
+            [letter] = await eventually(bus.dead_letters)
+            assert "Invalid JSON" in letter.headers["chronicle-reason"]
+            if program is FASTAPI:
+                async with httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(retries=5)) as client:
+                    url, headers = f"http://127.0.0.1:{port}/orders", {"Idempotency-Key": "k"}
+                    reply = await client.post(url, json={"order_id": "A-2"}, headers=headers)
+                assert reply.json() == {"state": "completed"}
+            service.send_signal(signal.SIGINT)
+            _, errors = await asyncio.wait_for(service.communicate(), 30)
+        finally:
+            if service.returncode is None:
+                service.kill()
+                await service.communicate()
+    assert b"never retrieved" not in errors and b"destroyed" not in errors, errors.decode()

@@ -1,0 +1,73 @@
+import pytest
+from nats.js.api import AckPolicy
+
+from chronicle_py import SagaContext, SagaDefinitionError
+from chronicle_py.brokers import Unroutable
+from chronicle_py.brokers.nats import bind, publisher
+from tests.brokers.shop import Placed
+from tests.support import eventually
+
+ORDER = Placed(order_id="1", amount=1)
+
+
+@pytest.fixture
+def kind():
+    return "nats"
+
+
+async def test_a_wildcard_on_an_existing_stream_takes_types_from_subjects(bus, world):
+    await bus.jetstream.add_stream(name=f"{bus.name}-own", subjects=[f"{bus.name}.>"])
+    await bus.jetstream.publish(
+        f"{bus.name}.Placed", ORDER.model_dump_json().encode(), headers={"Status": "new"}
+    )
+    async with (
+        world.coordinator() as coordinator,
+        bus.broker() as broker,
+        bind(coordinator, broker, f"{bus.name}.*", durable=bus.name),
+    ):
+        await publisher(broker, bus.name + ".{type}")(ORDER, SagaContext(message_id="m"))
+        await world.has_done(2)
+
+
+@pytest.mark.parametrize(
+    "config", [{"max_deliver": 3}, {"ack_policy": AckPolicy.ALL}, {"deliver_subject": "pushed"}]
+)
+async def test_a_consumer_that_could_lose_messages_is_refused(bus, world, config):
+    await bus.jetstream.add_stream(name=bus.name, subjects=[bus.name])
+    await bus.jetstream.add_consumer(bus.name, durable_name=bus.name, **config)
+    with pytest.raises(SagaDefinitionError, match="could lose messages"):
+        await bus.declare(world.coordinator())
+
+
+async def test_dead_letters_may_not_feed_the_binding(bus, world):
+    with pytest.raises(SagaDefinitionError, match="a subject outside"):
+        bind(world.coordinator(), bus.broker(), "shop.>", durable="sagas", dead_letter="shop.dead")
+
+
+async def test_a_dead_letter_at_the_size_limit_is_kept_whole(bus, world):
+    body = b"x" * bus.client.max_payload
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=1):
+        await bus.send(body, {})
+        await bus.send_model(ORDER)
+        await world.has_done(1)
+    letters = await bus.dead_letters()
+    assert [letter.headers["chronicle-part"] for letter in letters] == ["1/2", "2/2"]
+    assert b"".join(letter.body for letter in letters) == body
+
+
+async def test_a_message_too_large_to_send_is_refused(bus):
+    async with bus.broker() as broker:
+        with pytest.raises(Unroutable, match="max_payload"):
+            await bus.publisher(broker)(
+                Placed(order_id="x" * (bus.client.max_payload - 50), amount=1), SagaContext()
+            )
+
+
+async def test_a_stream_that_is_made_again_gives_new_ids(bus, world):
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        await bus.send_model(ORDER)
+        await eventually(lambda: world.done)
+        await bus.jetstream.delete_stream(bus.name)
+        await bus.jetstream.add_stream(name=bus.name, subjects=[bus.name])
+        await bus.send_model(ORDER)
+        await world.has_done(2)

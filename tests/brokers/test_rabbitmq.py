@@ -1,0 +1,135 @@
+import asyncio
+import json
+
+import pytest
+from aiormq import spec
+from faststream.rabbit import QueueType, RabbitQueue
+
+from chronicle_py import SagaBusy, SagaContext
+from chronicle_py.brokers import Unroutable
+from chronicle_py.brokers.rabbitmq import bind, publisher
+from tests.brokers.buses import RabbitBus
+from tests.brokers.shop import Größe, Placed
+from tests.servers import Proxy
+from tests.support import eventually
+
+ORDER = Placed(order_id="1", amount=1)
+
+
+@pytest.fixture
+def kind():
+    return "rabbitmq"
+
+
+class WithNoId(spec.Basic.Properties):
+    """Resists the id that aiormq would give it."""
+
+    message_id = property(lambda self: None, lambda self, value: None)
+
+
+async def send(bus, properties, route=None, exchange=""):
+    channel, body = await bus.channel.get_underlay_channel(), ORDER.model_dump_json().encode()
+    await channel.basic_publish(body, exchange=exchange, routing_key=route or bus.name, properties=properties)
+
+
+async def test_a_postponed_message_keeps_its_route_and_its_lack_of_an_id(bus, world):
+    world.faults = {"1": SagaBusy("busy")}
+    async with (
+        world.coordinator() as coordinator,
+        bus.bound(coordinator, exchange=bus.name, types={"order.placed": Placed}),
+    ):
+        await send(bus, WithNoId(), "order.placed", bus.name)
+        await eventually(lambda: world.offered)
+        world.faults = {}
+        await world.has_done(1)
+    assert set(world.offered) == {("1", None)}
+
+
+async def test_an_exchange_routes_the_types_that_the_sagas_take_and_no_others(bus, world):
+    async with world.coordinator() as coordinator, bus.broker() as broker:
+        publish = publisher(broker, exchange=bus.name)
+        with pytest.raises(Unroutable, match="no exchange"):
+            await publish(ORDER, SagaContext())
+        async with bus.bind(coordinator, broker, exchange=bus.name):
+            await publish(ORDER, SagaContext())
+            await publish(Größe(order_id="1"), SagaContext())
+            with pytest.raises(Unroutable, match="no queue for the key 'dict'"):
+                await publish({}, SagaContext())
+            await world.has_done(2)
+
+
+async def test_two_unroutable_sends_with_one_id_both_fail(bus):
+    async with bus.broker() as broker:
+        publish = bus.publisher(broker)
+        sends = [publish(ORDER, SagaContext(message_id="m")) for _ in range(2)]
+        assert [type(end) for end in await asyncio.gather(*sends, return_exceptions=True)] == [Unroutable] * 2
+
+
+async def test_a_quorum_queue_does_not_drop_a_message_during_an_outage(bus, world):
+    world.store.down = True
+    queue = RabbitQueue(bus.name, QueueType.QUORUM, arguments={"x-delivery-limit": 1})
+    async with world.coordinator() as coordinator, bus.broker() as broker, bind(coordinator, broker, queue):
+        await bus.send_model(ORDER)
+        await eventually(lambda: len(world.offered) >= 3)
+        world.store.down = False
+        await world.has_done(1)
+
+
+async def test_a_dead_letter_does_not_expire_and_survives_the_loss_of_its_queue(bus, world):
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=1):
+        await bus.channel.queue_delete(f"{bus.name}.dead")
+        await send(bus, spec.Basic.Properties(message_type="Unknown", expiration="60000", message_id="m"))
+        await bus.send_model(ORDER)
+        await world.has_done(1)
+    letter = await (await bus.channel.get_queue(f"{bus.name}.dead")).get(no_ack=True)
+    assert (letter.type, letter.message_id, letter.expiration, letter.delivery_mode) == (
+        "Unknown",
+        "m",
+        None,
+        2,
+    )
+    assert json.loads(letter.body) == ORDER.model_dump()
+
+
+async def test_consuming_goes_on_after_the_queue_is_deleted(bus, world):
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        await bus.channel.queue_delete(bus.name)
+        await bus.channel.declare_queue(bus.name, durable=True)
+        await bus.send_model(ORDER)
+        await world.has_done(1)
+
+
+async def test_a_message_with_no_id_takes_effect_once_across_a_cut(bus, server, world):
+    world.gate.clear()
+    with Proxy(server.port) as proxy:
+        behind = RabbitBus(proxy.reroute(bus.url), bus.name)
+        async with (
+            world.coordinator() as coordinator,
+            behind.broker() as broker,
+            behind.bind(coordinator, broker),
+        ):
+            await send(bus, WithNoId(message_type="Placed"))
+            await eventually(lambda: world.entered)
+            proxy.cut_after(b"cut here")
+            with pytest.raises(ConnectionError):
+                await publisher(broker, "cut here")(ORDER, SagaContext())
+            await eventually(lambda: len(world.offered) == 2)
+            world.gate.set()
+            await world.has_done(1)
+    assert world.orders == ["1"]
+    await bus.is_left_with(0)
+
+
+async def test_handlers_may_outlast_the_consumer_timeout(bus, world):
+    world.gate.clear()
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        await bus.send_model(Placed(order_id="2", amount=1), "with an id")
+        await send(bus, WithNoId(message_type="Placed"))
+        await eventually(lambda: len(world.offered) >= 4, "both redeliveries")
+        world.gate.set()
+        await world.has_done(2)
+    assert sorted((message.order_id, context.attempt) for message, context in world.done) == [
+        ("1", 2),
+        ("2", 1),
+    ]
+    await bus.is_left_with(0)

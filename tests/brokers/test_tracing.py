@@ -1,0 +1,31 @@
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from chronicle_py.telemetry import Telemetry
+from tests.brokers.shop import Placed
+
+TRACE = "0af7651916cd43dd8448eb211c80319c"
+
+
+async def test_a_trace_goes_from_a_producer_through_the_outbox_and_back(bus, world):
+    exporter, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    observer = Telemetry(tracer_provider=provider)
+    async with (
+        bus.broker() as broker,
+        world.coordinator(publisher=bus.publisher(broker), observer=observer) as coordinator,
+        bus.bind(coordinator, broker),
+    ):
+        await bus.send_model(Placed(order_id="1", amount=1))
+        headers = {"type": "Paid", "traceparent": f"00-{TRACE}-b7ad6b7169203331-01", "tracestate": "a=1"}
+        await bus.send(b'{"order_id": "1"}', headers)
+        await world.has_done(2)
+    spans = {span.name: span for span in exporter.get_finished_spans()}
+    assert spans["message Paid"].parent.span_id == 0xB7AD6B7169203331
+    assert spans["publish Größe"].parent.span_id == spans["message Paid"].context.span_id
+    assert spans["message Größe"].parent.span_id == spans["publish Größe"].context.span_id
+    assert spans["message Größe"].context.trace_state == {"a": "1"}
+    assert (
+        spans["message Größe"].context.trace_id == int(TRACE, 16) != spans["message Placed"].context.trace_id
+    )
