@@ -23,7 +23,6 @@ from tests.soak.orders import MESSAGES
 from tests.support import ROOT
 
 CONSUMERS = 4
-LEASE = 1.0
 
 
 @dataclass
@@ -36,6 +35,8 @@ class Plan:
     store_fault: Callable[[], object] | None = None
     prefetch: int = 32
     """The deliveries that each consumer has at a time."""
+    lease: float = 1
+    """It must be longer than a write takes, or consumers keep taking sagas from each other."""
     seed: int = 0
     patience: float = 60
     """How long nothing may happen before the run is given up."""
@@ -92,7 +93,7 @@ class Soak:
     async def _load(self):
         plan, broker = self.plan, self.broker
         async with await asyncio.start_server(broker.serve, "127.0.0.1", 0) as server:
-            arguments = server.sockets[0].getsockname()[1], plan.spec, LEASE, plan.saga
+            arguments = server.sockets[0].getsockname()[1], plan.spec, plan.lease, plan.saga
             command = sys.executable, "-m", "tests.soak.consumer", *map(str, arguments)
             self.parent = await asyncio.create_subprocess_exec(*command, stdin=-1, cwd=ROOT)
             try:
@@ -139,7 +140,7 @@ class Soak:
             quiet = time.monotonic() - quiet_since
             with suppress(StoreError):
                 busy = await self.store.repository.find(Query(["Order"], limit=1)) or self.ledger.late
-                if quiet > (self.plan.patience if busy else LEASE / 2):
+                if quiet > (self.plan.patience if busy else 0.5):
                     return
             await asyncio.sleep(0.1)
 
@@ -180,7 +181,9 @@ class Soak:
         os.kill(link.pid, signal.SIGSTOP)
         link.stalled = True
         self.broker.redeliver(link)
-        self.stalls.append(asyncio.create_task(self._resume(link, LEASE * self.random.uniform(0.5, 2.5))))
+        self.stalls.append(
+            asyncio.create_task(self._resume(link, self.plan.lease * self.random.uniform(0.5, 2.5)))
+        )
 
     async def _resume(self, link, after):
         await asyncio.sleep(after)

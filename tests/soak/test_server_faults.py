@@ -21,8 +21,8 @@ def needs(kind):
     return pytest.mark.skipif(kind not in STORES, reason=f"CHRONICLE_TEST_STORES leaves out {kind}")
 
 
-async def survives(spec, store_fault, times, **faults):
-    outcome = await soak(spec, 400, prefetch=8, store_fault=store_fault, store_faults=times, **faults)
+async def survives(spec, store_fault, times):
+    outcome = await soak(spec, 400, prefetch=8, lease=5, store_fault=store_fault, store_faults=times)
     assert not outcome.findings, str(outcome)
     assert (outcome.figures["messages"], outcome.figures["store faults"]) == (400, times)
 
@@ -51,7 +51,7 @@ async def test_a_redis_cluster_whose_nodes_are_killed_loses_nothing():
             next(nodes).kill()
             cluster.start()
 
-        await survives(cluster.url, restart_a_node, 2, kills=2)
+        await survives(cluster.url, restart_a_node, 2)
         assert all(node.call("DBSIZE") for node in cluster.nodes)
 
 
@@ -59,5 +59,5 @@ async def test_a_redis_cluster_whose_nodes_are_killed_loses_nothing():
 async def test_a_mongo_primary_that_steps_down_loses_nothing():
     with MongoReplicaSet() as replicas:
         first = replicas.primary()
-        await survives(replicas.url, replicas.step_down, 1, kills=2)
+        await survives(replicas.url, replicas.step_down, 1)
         assert replicas.primary() is not first

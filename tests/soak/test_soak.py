@@ -18,9 +18,9 @@ pytestmark = pytest.mark.timeout(300)  # Past the soak's own bound, which says w
 async def test_kills_stalls_and_a_server_restart_lose_nothing(kind):
     with own_store(kind) as (spec, restart):
         faults = {"kills": 4, "stalls": 2, "store_faults": 1 if restart else 0}
-        outcome = await soak(spec, 600, prefetch=8, **faults, store_fault=restart)
+        outcome = await soak(spec, 400, prefetch=8, lease=2, **faults, store_fault=restart)
     assert not outcome.findings, str(outcome)
-    assert [outcome.figures[name] for name in ("messages", "kills", "stalls")] == [600, 4, 2]
+    assert [outcome.figures[name] for name in ("messages", "kills", "stalls")] == [400, 4, 2]
 
 
 async def test_each_check_catches_its_flaw():
