@@ -12,7 +12,6 @@ from faststream.rabbit import ExchangeType, RabbitBroker, RabbitExchange, Rabbit
 
 from chronicle_py.brokers.binding import Unroutable, connect
 
-
 _KEEPERS: dict[AbstractConnection, asyncio.Task[None]] = {}
 
 

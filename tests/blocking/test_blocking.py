@@ -131,7 +131,15 @@ def test_stopping_frees_a_thread_that_still_waits():
             call.result()
 
 
-def test_forks_and_signals(tmp_path):
+def check_in_a_process(name, folder):
     subprocess.run(
-        [sys.executable, "-m", "tests.blocking.forking", tmp_path], cwd=ROOT, check=True, timeout=60
+        [sys.executable, "-m", "tests.blocking.forking", name, folder], cwd=ROOT, check=True, timeout=90
     )
+
+
+def test_a_fork_is_refused_clearly_and_a_signal_interrupts_the_call(tmp_path):
+    check_in_a_process("forks_and_signals", tmp_path)
+
+
+def test_a_forked_child_loses_no_write_when_its_parent_closes_the_same_file(tmp_path):
+    check_in_a_process("outliving_the_parent", tmp_path)
