@@ -14,7 +14,6 @@ from benchmarks.stores import STORES
 OURS, FLOOR = "Chronicle", "bare driver"
 COLOURS = {OURS: "#1f6feb", FLOOR: "#d8dee4"}
 PEER_COLOUR, INK = "#8c959f", "#24292f"
-STYLE = {"font.size": 10, "text.color": INK, "svg.hashsalt": "chronicle"}
 
 
 def panels_of(runs: list[Run]) -> dict[str, dict[str, float]]:
@@ -43,7 +42,7 @@ def draw(runs: list[Run], path: Path) -> None:
     panels = list(panels_of(runs).items())
     rows = [panels[first : first + 2] for first in range(0, len(panels), 2)]
     slots = [max(len(rates) for _, rates in row) for row in rows]
-    with matplotlib.rc_context(STYLE):
+    with matplotlib.rc_context({"font.size": 10, "text.color": INK, "svg.hashsalt": "chronicle"}):
         figure = Figure(figsize=(9, 0.6 + 0.4 * len(rows) + 0.27 * sum(slots)), layout="constrained")
         figure.suptitle("Order sagas a second. Longer is faster; each panel has its own scale.")
         grid = figure.add_gridspec(len(rows), 2, height_ratios=slots, hspace=0.08, wspace=0.05)

@@ -23,7 +23,7 @@ class _StoppedClock(Clock):
         return _THEN
 
 
-class _Recorder(AtomicStore):
+class Recorder(AtomicStore):
     """Keeps the last record and the whole log of the one saga that runs on it."""
 
     record: StateRecord
@@ -59,8 +59,8 @@ class _Recorder(AtomicStore):
         )
 
 
-async def _finished_order(order_id: int) -> _Recorder:
-    recorder, actions = _Recorder(), len(ledger.actions)
+async def _finished_order(order_id: int) -> Recorder:
+    recorder, actions = Recorder(), len(ledger.actions)
     async with SagaCoordinator(
         [OrderSaga], store=recorder, clock=_StoppedClock(), worker=False
     ) as coordinator:

@@ -67,7 +67,8 @@ def run_rows(rows: list[Row], host: Host, rounds: int, seconds: float) -> list[R
 
     def result(row: Row) -> Result:
         failure = next((failures[trial] for trial in row.trials if trial in failures), None)
-        measured, baseline = ([], []) if failure else (values(row.measured), values(row.baseline))
-        return Result(**vars(row) | {"measured": measured, "baseline": baseline, "failure": failure})
+        compared = {"measured": row.measured, "baseline": row.baseline}
+        figures = {name: [] if failure else values(figure) for name, figure in compared.items()}
+        return Result.model_validate(vars(row) | figures | {"failure": failure})
 
     return [result(row) for row in rows]

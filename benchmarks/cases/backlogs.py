@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel
 
-from benchmarks.cases.support import DAY, PATIENCE, Errand, Later, Memory, Request, Team, run_errands, send
+from benchmarks.cases.support import DAY, PATIENCE, Errand, Later, Memory, Request, Team, process_rate, send
 from benchmarks.orders import OrderSaga, run_order
 from benchmarks.workload import Figures, Stopwatch, for_each, measure, require
 from chronicle_py import (
@@ -114,9 +114,9 @@ async def drain(saga: type[Saga[Any]], url: str, count: int) -> Figures:
             await arrivals.wait_for(count)
             await coordinator.run_due()
             figures = stopwatch.per(count)
-        usual = await run_errands(coordinator, count // 2)
+        usual = await process_rate(coordinator, count)
     arrivals.check(count)
-    return {**figures, **memory.per(count), "process_rate": usual["rate"]}
+    return {**figures, **memory.per(count), **usual}
 
 
 def die_in_handlers(url: str, count: int) -> None:

@@ -42,6 +42,4 @@ async def hot_saga(url: str, seconds: float, callers: int = 64, processes: int =
         "rate": len(counts) * per_second,
         "longest_wait_ms": max(waits) * 1000,
         "mean_wait_ms": sum(waits) / len(waits) * 1000,
-        "fewest_turns": min(map(len, by_caller)),
-        "mean_turns": len(counts) / len(by_caller),
     }

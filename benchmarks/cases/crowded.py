@@ -14,7 +14,7 @@ from benchmarks.orders import OrderSaga, run_order
 from benchmarks.workload import Figures, Stopwatch, drive, ledger, measure, require
 from chronicle_py import SagaCoordinator
 
-CALLS = 7
+CALLS = 21
 PAGE = 100
 
 
@@ -55,8 +55,11 @@ async def crowded(url: str, seconds: float, finished: int = 1_000_000) -> Figure
     waits_ms: list[float] = []
     async with SagaCoordinator([OrderSaga], store=url) as coordinator:
         full = await measure(partial(run_order, coordinator), 64, seconds)
-        calls = {"find_ms": find, "stats_ms": coordinator.stats, "poll_ms": coordinator.run_due}
-        costs = {name: await cost_ms(call) for name, call in calls.items()}
+        costs = {
+            "find_ms": await cost_ms(find),
+            "stats_ms": await cost_ms(coordinator.stats),
+            "poll_ms": await cost_ms(coordinator.run_due),
+        }
         operator = Team(1, purge_for, url, seconds)
         await Team.meet()
         purging = await drive(partial(timed_order, coordinator, waits_ms), 64, seconds)

@@ -1,16 +1,15 @@
 """One saga with a long history."""
 
 import time
-from collections.abc import Sequence
 from statistics import median
 from uuid import uuid4
 
 from pydantic import BaseModel
 
 from benchmarks.cases.support import Memory, Team, send
+from benchmarks.filling import Recorder
 from benchmarks.workload import Figures, Stopwatch, require
 from chronicle_py import (
-    MemoryStore,
     Saga,
     SagaCoordinator,
     SagaState,
@@ -19,7 +18,7 @@ from chronicle_py import (
     open_store,
     starts,
 )
-from chronicle_py.provider import LogEntry, StateRecord, Write
+from chronicle_py.provider import Write
 
 PAIRS = 300
 PAGE = 5000
@@ -56,24 +55,9 @@ class Meter(Saga[Tally]):
         self.reject("cancelled")
 
 
-class Rehearsal(MemoryStore):
-    """Keeps what one saga wrote."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.entries: list[LogEntry] = []
-        self.record: StateRecord
-
-    async def commit(self, writes: Sequence[Write]) -> list[bool]:
-        for write in writes:
-            self.record = write.record
-            self.entries += write.entries
-        return await super().commit(writes)
-
-
 async def write_history(url: str, length: int) -> None:
     """Runs the saga in memory and copies it to the store, which saves two commits a message."""
-    rehearsal, store = Rehearsal(), open_store(url)
+    rehearsal, store = Recorder(), open_store(url)
     async with SagaCoordinator([Meter], store=rehearsal) as coordinator:
         for number in range(length):
             await send(coordinator, Usage(account="long", number=number))

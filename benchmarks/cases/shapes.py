@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, create_model
 
-from benchmarks.cases.support import Errand, Memory, Request, run_errands, send
+from benchmarks.cases.support import Errand, Memory, Request, process_rate, run_errands, send
 from benchmarks.workload import Figures, Stopwatch, for_each, require
 from chronicle_py import Saga, SagaCoordinator, SagaState, handles, starts
 
@@ -91,10 +91,10 @@ async def dispatch(url: str, sagas: int = 200, types: int = 2000, messages: int 
 async def burst(url: str, calls: int = 10_000) -> Figures:
     """That many calls of `process` at once."""
     async with SagaCoordinator([Errand], store=url) as coordinator:
-        usual = await run_errands(coordinator, calls // 2)
+        usual = await process_rate(coordinator, calls)
         with Memory() as memory:
             figures = await run_errands(coordinator, calls, in_flight=calls)
-    return {**figures, **memory.per(calls), "process_rate": usual["rate"]}
+    return {**figures, **memory.per(calls), **usual}
 
 
 async def endurance(url: str, sagas: int = 1_000_000) -> Figures:

@@ -48,8 +48,12 @@ async def run_errand(coordinator: SagaCoordinator) -> None:
 
 
 async def run_errands(coordinator: SagaCoordinator, count: int, in_flight: int = 64) -> Figures:
-    """The rate of `process`, in messages."""
     return await for_each(range(count), lambda _: run_errand(coordinator), in_flight)
+
+
+async def process_rate(coordinator: SagaCoordinator, count: int) -> Figures:
+    """Messages a second at 64 in flight, to compare with a case of that size."""
+    return {"process_rate": (await run_errands(coordinator, max(count // 2, 1000)))["rate"]}
 
 
 class Later(Clock):

@@ -7,7 +7,7 @@ from benchmarks.orders import OrderSaga, run_order
 from benchmarks.workload import Figures, drive, ledger
 from chronicle_py import SagaCoordinator
 
-TURN = 0.05
+TURN = 0.02
 
 
 def load_opentelemetry(configured: bool) -> None:

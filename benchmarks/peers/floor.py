@@ -32,7 +32,7 @@ class Floor:
         self._committing: asyncio.Task[None] | None = None
 
     async def run(self, order: Order) -> bool:
-        key, stored = f"order-{order['order_id']}", b"{}"
+        key, stored = f"{order['order_id']:x}", b"{}"
         for version in range(1, 2 * MESSAGES, 2):
             message = Message(**order).model_dump_json().encode()
             await self._write((key, version, stored + message, None))

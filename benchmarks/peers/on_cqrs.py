@@ -43,7 +43,8 @@ class Container:
 
 async def python_cqrs(url: str, seconds: float, in_flight: int = 1) -> Figures:
     """The order saga on python-cqrs, in memory."""
-    saga, container, storage = Fulfilment(), Container(), MemorySagaStorage()
+    saga, storage = Fulfilment(), MemorySagaStorage()
+    container: Any = Container()
 
     async def fulfil(order: Order) -> bool:
         try:

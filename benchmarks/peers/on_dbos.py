@@ -1,9 +1,11 @@
 """DBOS: a workflow whose steps and undos are each checkpointed."""
 
+import asyncio
+
 from dbos import DBOS
 
 from benchmarks.peers import sqlite_file
-from benchmarks.workload import Figures, Order, OutOfRange, ledger, measure
+from benchmarks.workload import Figures, Order, OutOfRange, ledger, measure, measure_in_threads
 
 
 @DBOS.step()
@@ -24,8 +26,26 @@ async def fulfil(order: Order) -> bool:
     return True
 
 
-async def dbos(url: str, seconds: float, in_flight: int = 64, pool: int = 0) -> Figures:
-    """The order saga as a DBOS workflow."""
+@DBOS.step()
+def perform_blocking(action: str, order: Order) -> None:
+    ledger.perform(action, order["order_id"])
+
+
+@DBOS.workflow()
+def fulfil_blocking(order: Order) -> bool:
+    perform_blocking("reserve", order)
+    perform_blocking("charge", order)
+    try:
+        perform_blocking("ship", order)
+    except OutOfRange:
+        perform_blocking("refund", order)
+        perform_blocking("release", order)
+        return False
+    return True
+
+
+def dbos(url: str, seconds: float, in_flight: int = 64, pool: int = 0) -> Figures:
+    """The order saga as a DBOS workflow: blocking for one in flight, which is quicker, and else async."""
     if url.startswith("sqlite"):
         sqlite_file(url)
     # Its threads contend for the interpreter, so a small pool beats its default.
@@ -44,6 +64,8 @@ async def dbos(url: str, seconds: float, in_flight: int = 64, pool: int = 0) -> 
     )
     DBOS.launch()
     try:
-        return await measure(fulfil, in_flight, seconds)
+        if in_flight == 1:
+            return measure_in_threads(fulfil_blocking, in_flight, seconds)
+        return asyncio.run(measure(fulfil, in_flight, seconds))
     finally:
         DBOS.destroy()

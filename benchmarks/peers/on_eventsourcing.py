@@ -57,7 +57,7 @@ def settings(url: str, pool: int) -> dict[str, str]:
     return {"PERSISTENCE_MODULE": "eventsourcing.postgres", **named}
 
 
-def eventsourcing(url: str, seconds: float, in_flight: int = 64, pool: int = 4) -> Figures:
-    """The order saga as an event-sourced aggregate, with a thread for each saga in flight."""
-    with closing(Application[UUID](env=settings(url, pool))) as application:
-        return measure_in_threads(partial(fulfil, application), in_flight, seconds)
+def eventsourcing(url: str, seconds: float, in_flight: int = 64, threads: int = 4) -> Figures:
+    """The order saga as an event-sourced aggregate. It writes one at a time, so more threads only slow it."""
+    with closing(Application[UUID](env=settings(url, threads))) as application:
+        return measure_in_threads(partial(fulfil, application), min(in_flight, threads), seconds)
