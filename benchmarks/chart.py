@@ -43,8 +43,9 @@ def draw(runs: list[Run], path: Path) -> None:
     rows = [panels[first : first + 2] for first in range(0, len(panels), 2)]
     slots = [max(len(rates) for _, rates in row) for row in rows]
     with matplotlib.rc_context({"font.size": 10, "text.color": INK, "svg.hashsalt": "chronicle"}):
-        figure = Figure(figsize=(9, 0.6 + 0.4 * len(rows) + 0.27 * sum(slots)), layout="constrained")
+        figure = Figure(figsize=(9, 0.6 + 0.5 * len(rows) + 0.27 * sum(slots)))
         figure.suptitle("Order sagas a second. Longer is faster; each panel has its own scale.")
+        figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.1)
         grid = figure.add_gridspec(len(rows), 2, height_ratios=slots, hspace=0.08, wspace=0.05)
         for place, (title, rates) in enumerate(panels):
             draw_panel(figure.add_subplot(grid[place]), title, rates, slots[place // 2])

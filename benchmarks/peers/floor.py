@@ -5,6 +5,7 @@ Nothing is looked up, deduplicated or undone.
 """
 
 import asyncio
+import itertools
 
 from pydantic import BaseModel
 
@@ -25,14 +26,16 @@ class Data(BaseModel):
 
 
 class Floor:
-    def __init__(self, driver: Driver) -> None:
+    def __init__(self, driver: Driver, in_flight: int) -> None:
         self._driver = driver
+        # In order within each lane, which is kinder to an index than the orders' own random ids.
+        self._keys = (f"order-{lane}-{count}" for count in itertools.count() for lane in range(in_flight))
         self._writes: list[Write] = []
         self._waiters: list[asyncio.Future[None]] = []
         self._committing: asyncio.Task[None] | None = None
 
     async def run(self, order: Order) -> bool:
-        key, stored = f"{order['order_id']:x}", b"{}"
+        key, stored = next(self._keys), b"{}"
         for version in range(1, 2 * MESSAGES, 2):
             message = Message(**order).model_dump_json().encode()
             await self._write((key, version, stored + message, None))
@@ -66,7 +69,7 @@ class Floor:
 async def floor(url: str, seconds: float, in_flight: int = 64) -> Figures:
     """The order saga's durable writes on the bare driver."""
     async with DRIVERS[url.partition(":")[0]](url) as driver:
-        run = Floor(driver).run
+        run = Floor(driver, in_flight).run
         await drive(run, in_flight, seconds * WARM_UP_SHARE)
         figures = await drive(run, in_flight, seconds)
         require("Log entries", await driver.count_log(), MESSAGES * len(ledger.completed))
