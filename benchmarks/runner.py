@@ -29,7 +29,8 @@ def run_module(*command: str) -> str:
         try:
             printed, errors = child.communicate(timeout=TIMEOUT)
         except subprocess.TimeoutExpired:
-            for process in [*psutil.Process(child.pid).children(recursive=True), child]:
+            stuck = psutil.Process(child.pid)
+            for process in [*stuck.children(recursive=True), stuck]:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
             raise Failed(f"Stopped after {TIMEOUT} s") from None
