@@ -7,7 +7,7 @@ from chronicle_py.runtime.locks import Key
 from chronicle_py.stored.journal import Journal
 
 _BUDGET = 8 * 1024 * 1024
-_OVERHEAD = 500
+_OVERHEAD = 2000
 
 
 class Visit(NamedTuple):
@@ -30,7 +30,7 @@ class Recent:
 
     def put(self, key: Key, journal: Journal, released: float, streak_began: float) -> None:
         if journal.stored is not None:
-            size = len(journal.stored.body) + _OVERHEAD
+            size = 2 * len(journal.stored.body) + _OVERHEAD  # Held both encoded and decoded.
             self._visits[key] = tuple.__new__(Visit, (journal, released, streak_began, size))
             self._size += size
             while self._size > _BUDGET:

@@ -125,6 +125,9 @@ class Session(Lease):
                 except Conflict:
                     stored = journal.found
                 except ChronicleError as error:
+                    if self.held and isinstance(error, UnreadableSaga):
+                        self.record.unreadable = describe(error)[1]
+                        await self.save()  # Refused if the log is gone because others took over and purged.
                     if self.wrote or isinstance(error, StoreError):
                         raise
                     if _same(stored := await self._read(), journal.stored):
@@ -132,8 +135,6 @@ class Session(Lease):
                 self._start_over()
                 journal, guessed = await self._open(stored, patient=found is None), False
         except BaseException as error:
-            if self.held and isinstance(error, UnreadableSaga):
-                self.record.unreadable = describe(error)[1]
             self._break_off()
             if (
                 self._interrupted
