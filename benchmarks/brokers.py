@@ -123,12 +123,13 @@ async def time_consumer(kind: str, bus: Any, backlog: Backlog) -> Figures:
 
 
 def one_round(kind: str, broker_url: str, host: Host, orders: int) -> Figures:
+    new_bus: Any = BUSES[kind]
     runs = {}
     with host.empty_store() as url:
         runs["process"] = asyncio.run(time_process(url, new_backlog(orders)))
     with host.empty_store() as url:
-        runs["binding"] = asyncio.run(time_binding(BUSES[kind](broker_url), url, new_backlog(orders)))
-    runs["bare_consumer"] = asyncio.run(time_consumer(kind, BUSES[kind](broker_url), new_backlog(orders)))
+        runs["binding"] = asyncio.run(time_binding(new_bus(broker_url), url, new_backlog(orders)))
+    runs["bare_consumer"] = asyncio.run(time_consumer(kind, new_bus(broker_url), new_backlog(orders)))
     rates = {name: figures["rate"] for name, figures in runs.items()}
     slower, faster = sorted([rates["process"], rates["bare_consumer"]])
     return {

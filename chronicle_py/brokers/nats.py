@@ -199,7 +199,8 @@ class _NatsBinding(LeasingBinding[Msg]):
             await raw.ack()
 
     async def _release(self, raw: Msg) -> None:
-        await raw.nak()
+        # Not before the last pull has expired: NATS 2.9 would pick it, and then sit out the ack wait.
+        await raw.nak(_PULL_SECONDS * 1.1 if self._stopping.is_set() else None)
 
     async def _postpone(self, raw: Msg, delay: float) -> None:
         await raw.nak(delay)
