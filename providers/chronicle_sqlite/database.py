@@ -12,12 +12,9 @@ import apsw
 
 from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
 from chronicle_sqlite.schema import FORMAT, TABLES
-from chronicle_sqlite.thread import CallThread
+from chronicle_sqlite.session import LOCK_POLL, LOCK_POLLS, Session
 
 T = TypeVar("T")
-
-LOCK_POLL = 0.001
-LOCK_POLLS = 10_000
 
 _CAUSES: dict[type[Exception], str] = {
     apsw.FullError: "the disk is full",
@@ -48,53 +45,6 @@ def transaction(connection: apsw.Connection) -> Iterator[None]:
             connection.execute("ROLLBACK")
 
 
-def _wait_for_lock(polls: int) -> bool:
-    # SQLite's own handler backs off to 100 ms, which lets a busy process starve the others.
-    time.sleep(LOCK_POLL)
-    return polls < LOCK_POLLS
-
-
-class Session:
-    """A connection, and the only thread that touches it."""
-
-    def __init__(self, source: Path | apsw.Connection, errors: DriverErrors) -> None:
-        self._source = source
-        self._errors = errors
-        self._connection: apsw.Connection | None = None
-        self._thread = CallThread()
-
-    def run(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
-        """Call `work(connection, *arguments)` in the thread."""
-        return self._thread.call(self._run, work, arguments)
-
-    def close(self) -> asyncio.Future[None]:
-        closed = self._thread.call(self._close)
-        self._thread.stop()
-        return closed
-
-    def _run(self, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
-        with self._errors:
-            connection = self._connection = self._connection or self._connect()
-            if connection.in_transaction:
-                raise StoreError(
-                    f"{self._errors.store} was given a connection that is inside a transaction, where "
-                    "its writes could be rolled back. Give the store a connection of its own."
-                )
-            return work(connection, *arguments)
-
-    def _connect(self) -> apsw.Connection:
-        connection = self._source
-        if isinstance(connection, Path):
-            connection = apsw.Connection(str(connection), statementcachesize=200)
-        connection.set_busy_handler(_wait_for_lock)
-        return connection
-
-    def _close(self) -> None:
-        if self._connection and self._connection is not self._source:
-            with self._errors:
-                self._connection.close()
-
-
 class Database(SharedConnection):
     def __init__(
         self, source: Path | apsw.Connection, namespace: str, prepare: Callable[[apsw.Connection], None]
@@ -119,10 +69,12 @@ class Database(SharedConnection):
         if isinstance(self._source, Path):
             with self._errors:
                 self._check_path(self._source, create)
-            self._sessions.append(Session(self._source, self._errors))
-        self._sessions.append(Session(self._source, self._errors))
+        self._may_create = create
         try:
-            await self._sessions[0].run(self._set_up, create)
+            self._sessions.append(Session(self._source, self._errors, self._set_up))
+            if isinstance(self._source, Path):
+                self._sessions.append(Session(self._source, self._errors))
+            await self._sessions[0].run(lambda connection: None)
         except BaseException:
             await self.disconnect()
             raise
@@ -156,9 +108,9 @@ class Database(SharedConnection):
         if path.exists() and path.stat().st_size == 1:  # SQLite would take it for empty, and overwrite it.
             raise apsw.NotADBError
 
-    def _set_up(self, connection: apsw.Connection, create: bool) -> None:
+    def _set_up(self, connection: apsw.Connection) -> None:
         exists = self._has_tables(connection)
-        if not exists and not create:
+        if not exists and not self._may_create:
             raise self._refusal("does not exist: the database has no Chronicle tables")
         if connection.execute("PRAGMA encoding").get != "UTF-8":
             raise self._refusal("is a UTF-16 database, which sorts ids wrongly. Use a UTF-8 one")
@@ -171,6 +123,7 @@ class Database(SharedConnection):
             with transaction(connection):
                 if not self._has_tables(connection):
                     connection.execute(TABLES)
+        self._may_create = False  # If the file has gone when it connects again, that is a fault.
         self._prepare(connection)
 
     def _has_tables(self, connection: apsw.Connection) -> bool:

@@ -15,7 +15,7 @@ import pytest
 from chronicle_py.errors import StoreError
 from chronicle_py.provider import LogRange, Stream
 from chronicle_py.testing.conformance.samples import current, entries_at, history
-from chronicle_sqlite import SqliteStore, database
+from chronicle_sqlite import SqliteStore, session
 from tests.providers.helpers import a_write, opened, searches
 from tests.servers.server import CHECKOUT
 
@@ -137,6 +137,14 @@ def test_a_full_disk_is_named_loses_nothing_and_passes_when_there_is_room(path):
     assert f"{path} failed: the disk is full" in meet_fault("fill_the_disk", path, *private_mounts)
 
 
+def test_a_forked_child_keeps_its_writes_when_its_parent_closes_the_file(path):
+    assert "opened before a fork" in meet_fault("fork_while_writing", path)
+
+
+def test_a_forked_child_refuses_a_file_that_was_open_on_the_users_connection(path):
+    assert "connect after the fork" in meet_fault("fork_with_own_connection", path)
+
+
 async def test_a_write_that_waits_for_the_lock_holds_up_neither_the_loop_nor_reads(path, connection):
     record = await fill(path)
     async with opened(SqliteStore(path)) as store:
@@ -151,7 +159,7 @@ async def test_a_write_that_waits_for_the_lock_holds_up_neither_the_loop_nor_rea
 
 async def test_a_lock_that_is_never_released_is_named(path, connection, monkeypatch):
     async with opened(SqliteStore(path)) as store:
-        monkeypatch.setattr(database, "LOCK_POLLS", 3)
+        monkeypatch.setattr(session, "LOCK_POLLS", 3)
         connection.execute("BEGIN IMMEDIATE")
         with pytest.raises(StoreError, match="keeps the file locked"):
             await store.commit([a_write()])
