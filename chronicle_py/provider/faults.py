@@ -9,6 +9,7 @@ from chronicle_py.errors import ChronicleError, StoreError
 
 # Greedy, so that it also covers a password whose @, / or ? was not escaped.
 _USER_PASSWORD = re.compile(r"(?:(?<=://)|^)[^:]*:(?!//)(.*)@", re.DOTALL)
+_USER = re.compile(r"(?<=://)[^/]*@")  # In redis://secret@host, it is meant as the password.
 _OPTION_PASSWORD = re.compile(r"password=([^&]*)", re.IGNORECASE)
 
 
@@ -61,6 +62,7 @@ class DriverErrors:
         """`kind` is such as "Redis"; `target` is the URL, or the user's client."""
         self._url = target if isinstance(target, str) else ""
         address = _USER_PASSWORD.sub("", _OPTION_PASSWORD.sub("", self._url)).partition("?")[0]
+        address = _USER.sub("", address)
         self.store = f"The {kind} store at {address}" if address else f"The {kind} store"
         """How a message names the store, at the start of a sentence."""
 

@@ -1,14 +1,19 @@
 """Takes Chronicle's own options out of a store's URL, and leaves the rest to the driver untouched."""
 
+import re
 from typing import TypeVar, cast
 from urllib.parse import unquote_plus
 
 from pydantic import TypeAdapter, ValidationError
 
-from chronicle_py.errors import SagaUsageError
+from chronicle_py.errors import SagaUsageError, StoreError
 
 DEFAULT_NAMESPACE = "default"
 MAX_NAMESPACE_BYTES = 512
+
+# A driver ends the host at the first /, ? or #. If that is in the password, it takes what comes before
+# for the host and port, or falls back on localhost. An option's value may hold an @.
+_CUT_SHORT = re.compile(r"[^:/]*://(?!/)(?:[^#]*#|[^/?]*(?:/[^?]*|(?:/[^?]*)?\?[^=]*)@)")
 
 Target = TypeVar("Target")
 """What a store was given: a URL, or a client, which has no options to take."""
@@ -18,7 +23,13 @@ def take_option(target: Target, name: str) -> tuple[Target, str | None]:
     """The target without the option, and the option's value if it was there."""
     if not isinstance(target, str):
         return target, None
-    base, _, query = target.partition("?")
+    url = target.strip()  # A URL read from a file often ends in a newline.
+    if _CUT_SHORT.match(url):
+        raise StoreError(
+            "The store's URL has a #, or a / or ? in its password, so it would be misread. In a password, "
+            "name or option, write # as %23, / as %2F, ? as %3F and @ as %40."
+        )
+    base, _, query = url.partition("?")
     values, others = set(), []
     for field in query.split("&"):
         key, _, value = field.partition("=")
@@ -27,7 +38,7 @@ def take_option(target: Target, name: str) -> tuple[Target, str | None]:
         else:
             others.append(field)
     if not values:
-        return target, None
+        return cast(Target, url), None
     if len(values) > 1:
         raise SagaUsageError(f"The store's URL gives {name!r} different values. Give it once.")
     return cast(Target, f"{base}?{'&'.join(others)}" if others else base), values.pop()

@@ -14,8 +14,9 @@ import pymongo
 from bson import CodecOptions
 from pymongo import AsyncMongoClient, IndexModel, ReadPreference, WriteConcern
 from pymongo.asynchronous.collection import AsyncCollection
-from pymongo.errors import BulkWriteError
+from pymongo.errors import BulkWriteError, PyMongoError
 from pymongo.read_concern import ReadConcern
+from pymongo.uri_parser import split_options
 
 from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
 
@@ -69,7 +70,7 @@ class MongoConnection(SharedConnection):
 
     async def connect(self, *, create: bool) -> None:
         with self._errors:
-            self._client = AsyncMongoClient(self._target) if isinstance(self._target, str) else self._target
+            self._client = _make_client(self._target) if isinstance(self._target, str) else self._target
         try:
             with self.call():
                 hello = await self._client.admin.command("hello")
@@ -121,6 +122,16 @@ class MongoConnection(SharedConnection):
             read_concern=read_concern,
         )
         return collection
+
+
+def _make_client(url: str) -> AsyncMongoClient[Document]:
+    # The client only warns of a bad option, so a typo would mean the default namespace, or no TLS.
+    for option in filter(None, url.partition("?")[2].split("&")):
+        try:
+            split_options(option)
+        except (PyMongoError, ValueError, TypeError) as error:
+            raise ValueError(f"the URL's option {option.partition('=')[0]!r} is wrong: {error}") from None
+    return AsyncMongoClient(url)
 
 
 def _as_name(namespace: str) -> str:

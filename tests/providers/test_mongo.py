@@ -12,6 +12,7 @@ from chronicle_mongo import MongoStore
 from chronicle_py.errors import StoreError
 from chronicle_py.provider import LogEntry, Query, StateRecord, Stream, Write
 from chronicle_py.testing.conformance import StoreConformance
+from tests.servers import free_port
 from tests.servers.mongo import MongoReplicaSet, MongoServer
 
 ENTRY = LogEntry(Stream("Order", "1", "life"), 1, b"private")
@@ -156,3 +157,15 @@ async def test_the_database_is_the_urls_or_else_chronicle(mongo_server, path, da
     async with opened(mongo_server.url.replace("/sagas", path), namespace="named"):
         with MongoClient(mongo_server.url) as client:
             assert "chronicle.named.states" in client[database].list_collection_names()
+
+
+@pytest.mark.parametrize("option", ["Namespace=shop", "namepsace=shop", "tls=ture", "w=1;namespace=shop"])
+async def test_a_mistyped_option_is_refused_instead_of_passed_over(option):
+    with pytest.raises(StoreError, match=f"option '{option.partition('=')[0]}' is wrong"):
+        await MongoStore(f"mongodb://127.0.0.1:{free_port()}/sagas?{option}").open()
+
+
+async def test_the_options_that_hosts_put_in_their_urls_are_accepted(mongo_server):
+    options = "retryWrites=true&w=majority&appName=@shop@&ssl=false&authSource=admin&maxIdleTimeMS=120000"
+    async with opened(f"{mongo_server.url}?{options}") as store:
+        assert await store.repository.write([Write(record(1), None)]) == [True]

@@ -8,6 +8,7 @@ import pytest
 
 from chronicle_py.errors import ChronicleError, SagaUsageError, StoreError
 from chronicle_py.provider import DriverErrors, take_flag, take_namespace
+from tests.servers import make_store
 
 
 @pytest.mark.parametrize(
@@ -16,6 +17,10 @@ from chronicle_py.provider import DriverErrors, take_flag, take_namespace
         ("db://host/x", "db://host/x", "default"),
         ("db://host/x?namespace=a", "db://host/x", "a"),
         ("db://u:p%40@h1,h2/x?a=%2F+&namespace=a%26b%00%C3%A9&c", "db://u:p%40@h1,h2/x?a=%2F+&c", "a&b\0é"),
+        (" db://host/x?namespace=a\r\n", "db://host/x", "a"),
+        ("db://host/x\n", "db://host/x", "default"),
+        ("db://host:1/x?user=me@there&namespace=a@b", "db://host:1/x?user=me@there", "a@b"),
+        ("db:////home/me@work/#1.db", "db:////home/me@work/#1.db", "default"),
         ("db:///x?my_namespace=a", "db:///x?my_namespace=a", "default"),
     ],
 )
@@ -35,6 +40,21 @@ def test_the_namespace_is_taken_out_and_the_rest_of_the_url_is_untouched(url, re
 def test_an_unclear_namespace_is_refused(url, namespace, cause):
     with pytest.raises(SagaUsageError, match=cause):
         take_namespace(url, namespace)
+
+
+@pytest.mark.parametrize("scheme", ["redis", "redis+cluster", "postgresql", "mongodb"])
+@pytest.mark.parametrize(
+    "password",
+    ["#hunter2", "1#hunter2", "1?hunter2", "1/hunter2", "a@b/hunter2", "1/a?hunter2", "1/a=hunter2"],
+)
+def test_a_password_that_a_driver_would_take_for_an_address_is_refused(scheme, password):
+    with pytest.raises(StoreError, match="%23") as caught:
+        make_store(f"{scheme}://:{password}@127.0.0.1:1/0")
+    assert "hunter" not in str(caught.value)
+
+
+def test_a_password_with_no_colon_before_it_is_not_shown():
+    assert DriverErrors("Test", "db://hunter2@host:1/x").store == "The Test store at db://host:1/x"
 
 
 def test_a_flag_is_true_false_or_refused():

@@ -134,7 +134,7 @@ async def test_a_hung_server_is_an_error_until_it_answers_again(kind, request):
     "url",
     [
         "redis://user:s3cr%40et@127.0.0.1:{port}/0",
-        "redis://user:s3cr/et@127.0.0.1:{port}/0",
+        "redis://s3cr@127.0.0.1:{port}/0",
         "redis://127.0.0.1:{port}/0?password=s3cr",
         "redis+cluster://user:s3cr@127.0.0.1:{port}",
         "mongodb://user:s3cr%40et@127.0.0.1:{port}/sagas?timeoutMS=100",
