@@ -33,7 +33,9 @@ class Database(SharedConnection):
         self._silences = 0
 
     async def connect(self, *, create: bool) -> None:
-        self._pool = OwnPool(self._target) if isinstance(self._target, str) else self._target
+        with self._errors:
+            target = self._target
+            self._pool = OwnPool(target, self._timeout) if isinstance(target, str) else target
         self._turns = asyncio.Semaphore(self._pool.get_max_size())
         try:
             await self._run(self._set_up, create)
@@ -63,6 +65,8 @@ class Database(SharedConnection):
                         return await _on_a_connection(pool, work, arguments)
                 except TimeoutError:
                     self._silences += 1
+                    if isinstance(pool, OwnPool):
+                        pool.drop_idle()  # If their host has gone, each would cost another timeout.
                     raise
 
     async def _set_up(self, connection: Connection, create: bool) -> None:

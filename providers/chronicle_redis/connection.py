@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from redis.asyncio import Redis, RedisCluster
 from redis.client import NEVER_DECODE
-from redis.exceptions import MaxConnectionsError, NoScriptError
+from redis.exceptions import MaxConnectionsError, NoScriptError, ReadOnlyError
 
 from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
 from chronicle_redis.layout import FORMAT, Shard, make_shards, namespace_prefix, shard_number
@@ -138,6 +138,11 @@ class RedisConnection(SharedConnection):
                         command, code = "EVAL", script.source
                     except MaxConnectionsError:  # The user's pool is busy, and has no queue to wait in.
                         await asyncio.sleep(0.005)
+                    except ReadOnlyError:
+                        # A demoted primary keeps its connections; only a new one reaches its successor.
+                        if isinstance(self._client, Redis):
+                            await self._client.connection_pool.disconnect(inuse_connections=False)
+                        raise
 
     async def _send(self, commands: list[tuple[Any, ...]]) -> list[Any]:
         client: Any = self._client
@@ -155,7 +160,9 @@ class RedisConnection(SharedConnection):
 
 
 def _make_client(url: str) -> Redis | RedisCluster:
-    if not re.fullmatch(r"/*\d*/*", urlsplit(url).path):  # The driver would quietly use database 0.
+    parts = urlsplit(url)
+    # The driver would quietly use database 0.
+    if parts.scheme != "unix" and not re.fullmatch(r"/*\d*/*", parts.path):
         raise ValueError("the URL's path must be a database number; to name a store, use ?namespace=")
     scheme, separator, rest = url.partition("://")
     transport, _, mode = scheme.lower().partition("+")

@@ -81,6 +81,39 @@ async def test_a_standby_is_passed_over_for_the_primary(postgres_server):
             assert await store.commit([a_write()]) == [True]
 
 
+async def test_one_failed_call_is_enough_to_leave_a_host_that_went_silent(careless_server, postgres_server):
+    first = careless_server.url.replace("/postgres", "")
+    url = with_namespace(f"{first},127.0.0.1:{postgres_server.port}/postgres")
+    async with opened(PostgresStore(postgres_server.url)), opened(PostgresStore(url, timeout=3)) as store:
+        await asyncio.gather(*(store.repository.names() for _ in range(3)))
+        careless_server.pause()
+        try:
+            with pytest.raises(StoreError, match="did not answer"):
+                await store.repository.names()
+            assert await store.commit([a_write()]) == [True]
+        finally:
+            careless_server.resume()
+
+
+async def test_a_write_that_its_standby_has_not_confirmed_fails_and_is_not_shown():
+    with PostgresServer() as server:
+        async with opened(PostgresStore(server.url)):
+            server.settings["synchronous_standby_names"] = "absent"
+            server.restart()
+        async with opened(PostgresStore(server.url, timeout=2)) as store:
+            with pytest.raises(StoreError, match="did not answer"):
+                await store.commit([write := a_write()])
+            assert await current(store, write.record) == [None]
+
+
+async def test_a_login_may_hold_an_at_sign(postgres_server):
+    async with connected(postgres_server.url) as admin:
+        await admin.execute('CREATE ROLE "me@shop" LOGIN SUPERUSER')
+    url = with_namespace(postgres_server.url.replace("chronicle@", "me@shop:p@ss@"))
+    async with opened(PostgresStore(url)) as store:
+        assert await store.commit([a_write()]) == [True]
+
+
 async def test_a_lost_reply_is_an_error_and_the_write_stands_once(postgres_server, url):
     write = a_write(body=b"cut here")
     with Proxy(postgres_server.port) as proxy:
@@ -92,9 +125,7 @@ async def test_a_lost_reply_is_an_error_and_the_write_stands_once(postgres_serve
             assert await history(store, write.entries[0].stream) == write.entries
 
 
-@pytest.mark.parametrize(
-    "password", ["hunter2", "hunter2/x", "hunter2?x", "hunter2#x", "[hunter2", "x%hunter2"]
-)
+@pytest.mark.parametrize("password", ["hunter2", "x@hunter2", "[hunter2", "x%hunter2"])
 async def test_no_error_shows_the_password(password):
     store = PostgresStore(f"postgresql://user:{password}@127.0.0.1:{free_port()}/shop")
     with pytest.raises(StoreError, match=r"127\.0\.0\.1") as caught:

@@ -177,3 +177,20 @@ async def test_the_number_of_shards_is_fixed_when_a_store_is_made(redis_server):
 async def test_a_database_name_is_not_taken_for_database_zero(redis_server):
     with pytest.raises(StoreError, match="must be a database number"):
         await RedisStore(redis_server.url.replace("/0", "/orders")).open()
+
+
+async def test_a_store_leaves_a_demoted_primary_once_its_address_leads_to_the_new_one():
+    with RedisServer() as old, RedisServer() as new, Proxy(old.port) as address:
+        async with opened(address.reroute(old.url)) as store:
+            old.call("REPLICAOF", "127.0.0.1", new.port)
+            address.server_port = new.port
+            with pytest.raises(StoreError, match="read only replica"):
+                await store.commit([Write(record(1), None)])
+            assert await store.commit([Write(record(1), None)]) == [True]
+        assert len(new.call("KEYS", "*:state:*")) == 1
+
+
+async def test_a_unix_socket_url_works():
+    with RedisServer(unixsocket="redis.sock") as server:
+        async with opened(f"unix://{server.folder}/redis.sock") as store:
+            assert await store.commit([Write(record(1), None)]) == [True]
