@@ -1,12 +1,12 @@
 """A throwaway MongoDB, standalone or as a replica set."""
 
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 
-from tests.servers.server import START_TIMEOUT, Server, find_program
+from tests.servers.server import START_TIMEOUT, Server, ServerGroup, find_program
 
 HOW_TO_GET_IT = "micromamba create -p .servers -c conda-forge mongodb"
 
@@ -34,11 +34,11 @@ class MongoServer(Server):
             return client.admin.command(*command, **options)
 
 
-class MongoReplicaSet:
-    """Members that all hold data. Each of `nodes` can be killed and started."""
+class MongoReplicaSet(ServerGroup):
+    """Members that all hold data."""
 
     def __init__(self, members=3):
-        self.nodes = [MongoServer("--replSet=sagas", "--oplogSize=200") for _ in range(members)]
+        super().__init__([MongoServer("--replSet=sagas", "--oplogSize=200") for _ in range(members)])
 
     @property
     def hosts(self):
@@ -48,19 +48,13 @@ class MongoReplicaSet:
     def url(self):
         return f"mongodb://{','.join(self.hosts)}/sagas?replicaSet=sagas"
 
-    def __enter__(self):
-        with ExitStack() as running:
-            for node in self.nodes:
-                running.enter_context(node)
-            members = [{"_id": number, "host": host} for number, host in enumerate(self.hosts)]
-            settings = {"electionTimeoutMillis": 2000, "heartbeatIntervalMillis": 200}
-            self.nodes[0].call("replSetInitiate", {"_id": "sagas", "members": members, "settings": settings})
-            self.primary()
-            self._running = running.pop_all()
-        return self
+    def join(self):
+        members = [{"_id": number, "host": host} for number, host in enumerate(self.hosts)]
+        settings = {"electionTimeoutMillis": 2000, "heartbeatIntervalMillis": 200}
+        self.nodes[0].call("replSetInitiate", {"_id": "sagas", "members": members, "settings": settings})
 
-    def __exit__(self, *_):
-        self._running.close()
+    def wait_until_ready(self):
+        self.primary()
 
     def primary(self):
         """The member that takes writes, once there is one."""
@@ -76,18 +70,3 @@ class MongoReplicaSet:
     def step_down(self):
         """Have the primary hand over to another member."""
         self.primary().call("replSetStepDown", 10, secondaryCatchUpPeriodSecs=9)
-
-    def kill(self):
-        for node in self.nodes:
-            node.kill()
-
-    def start(self):
-        """Start the members that were killed."""
-        for node in self.nodes:
-            if node.process.poll() is not None:
-                node.start()
-        self.primary()
-
-    def restart(self):
-        self.kill()
-        self.start()

@@ -1,11 +1,11 @@
 """A throwaway Redis, alone or as a cluster of three."""
 
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import redis
 
-from tests.servers.server import START_TIMEOUT, Server, find_program, free_port
+from tests.servers.server import START_TIMEOUT, Server, ServerGroup, find_program, free_port
 
 HOW_TO_GET_IT = "apt-get install redis-server, or micromamba create -p .servers -c conda-forge redis-server"
 SLOTS = 16384
@@ -38,45 +38,22 @@ class RedisServer(Server):
         return False
 
 
-class RedisCluster:
-    """Three primaries, each with a third of the slots. Each of `nodes` can be killed and started."""
+class RedisCluster(ServerGroup):
+    """Three primaries, each with a third of the slots."""
 
     def __init__(self):
-        self.nodes = [RedisServer(cluster_enabled="yes", cluster_port=free_port()) for _ in range(3)]
+        super().__init__([RedisServer(cluster_enabled="yes", cluster_port=free_port()) for _ in range(3)])
 
     @property
     def url(self):
         return f"redis+cluster://127.0.0.1:{self.nodes[0].port}"
 
-    def __enter__(self):
-        with ExitStack() as running:
-            for number, node in enumerate(self.nodes):
-                running.enter_context(node)
-                node.call("CLUSTER", "ADDSLOTSRANGE", SLOTS * number // 3, SLOTS * (number + 1) // 3 - 1)
-                node.call("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
-                for other in self.nodes[:number]:
-                    node.call("CLUSTER", "MEET", "127.0.0.1", other.port, other.settings["cluster_port"])
-            self.wait_until_ready()
-            self._running = running.pop_all()
-        return self
-
-    def __exit__(self, *_):
-        self._running.close()
-
-    def kill(self):
-        for node in self.nodes:
-            node.kill()
-
-    def start(self):
-        """Start the nodes that were killed."""
-        for node in self.nodes:
-            if node.process.poll() is not None:
-                node.start()
-        self.wait_until_ready()
-
-    def restart(self):
-        self.kill()
-        self.start()
+    def join(self):
+        for number, node in enumerate(self.nodes):
+            node.call("CLUSTER", "ADDSLOTSRANGE", SLOTS * number // 3, SLOTS * (number + 1) // 3 - 1)
+            node.call("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
+            for other in self.nodes[:number]:
+                node.call("CLUSTER", "MEET", "127.0.0.1", other.port, other.settings["cluster_port"])
 
     def wait_until_ready(self):
         deadline = time.monotonic() + START_TIMEOUT

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -121,6 +121,47 @@ class Server(ABC):
             with suppress(psutil.NoSuchProcess):
                 member.send_signal(number)
         return family
+
+
+class ServerGroup(ABC):
+    """Servers that work as one. Each of `nodes` can be killed and started."""
+
+    def __init__(self, nodes):
+        self.nodes = nodes
+
+    @abstractmethod
+    def join(self):
+        """Tell the nodes of each other, after their first start."""
+
+    @abstractmethod
+    def wait_until_ready(self): ...
+
+    def __enter__(self):
+        with ExitStack() as running:
+            for node in self.nodes:
+                running.enter_context(node)
+            self.join()
+            self.wait_until_ready()
+            self._running = running.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._running.close()
+
+    def kill(self):
+        for node in self.nodes:
+            node.kill()
+
+    def start(self):
+        """Start the nodes that were killed."""
+        for node in self.nodes:
+            if node.process.poll() is not None:
+                node.start()
+        self.wait_until_ready()
+
+    def restart(self):
+        self.kill()
+        self.start()
 
 
 def _is_alive(process):
