@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 from collections.abc import Callable, Coroutine, Iterable
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -105,14 +104,15 @@ class SagaHarness:
         try:
             while not await self._let_run(process, task):
                 await self._move_to(await self._next_moment() or 0)
+            await self._do_what_is_due()
         except asyncio.CancelledError:
             task.cancel()
             raise
-        result = task.result()
-        # The call was answered, so it must not be made again. The next one reports the crash.
-        with suppress(Crashed):
-            await self._do_what_is_due()
-        return result
+        except Crashed:
+            # A call that was answered must not be made again, so the next one reports the crash.
+            if not task.done() or task.cancelled():
+                raise
+        return task.result()
 
     async def advance(self, duration: Duration = 0, **parts: float) -> None:
         """Let time pass, stopping at each moment when something is due. `parts` are a timedelta's."""
@@ -185,7 +185,7 @@ class SagaHarness:
     async def crash(self) -> None:
         """Kill the process now. Only the store survives."""
         process = self._processes[-1]
-        process.die("")
+        process.die()
         process.bury()
         await process.quiet()
 

@@ -48,6 +48,7 @@ class Process:
         self.cut_short = False
         self.tasks: set[asyncio.Task[Any]] = set()
         self.stirred = asyncio.Event()
+        self._stopping = False
         self._clock = clock
         self._patience = patience
         self._running: list[_Attempt] = []
@@ -60,13 +61,17 @@ class Process:
         task.add_done_callback(lambda _: self.stirred.set())
         return task
 
-    def die(self, how: str) -> None:
+    def die(self, how: str = "") -> None:
+        """`how` is given for a crash in the middle of work."""
         if not self.dead:
             self.dead = True
+            self.cut_short = bool(how or self._is_busy())
             self.script.timeline.append(f"the process crashed {how}".strip())
 
     async def freeze_if_dead(self) -> None:
         self.stirred.set()
+        if self._stopping:
+            raise StoreError("The harness has closed")
         if self.dead:
             self._frozen.add(asyncio.current_task())
             await asyncio.Future()
@@ -76,7 +81,6 @@ class Process:
         if self.buried:
             return
         self.buried = True
-        self.cut_short = bool(self.tasks)
         for attempt in self._under_way():
             attempt.task.cancel()
         self._frozen |= self._clock.sleepers
@@ -84,15 +88,21 @@ class Process:
         self.stirred.set()
 
     async def stop(self) -> None:
-        self.dead = self.buried = True
-        await self.coordinator.stop(grace=0)
-        for task in self.tasks:
+        self.dead = self.buried = self._stopping = True
+        tasks = [task for task in self.tasks | self._frozen if task is not None]
+        for task in tasks:
             task.cancel()
+        # The coordinator would wait in real time for what ends in a few turns of the loop.
+        for _ in range(_IDLE_TURNS if tasks else 0):
+            await asyncio.sleep(0)
+        await self.coordinator.stop(grace=0)
         await asyncio.gather(*self.tasks, return_exceptions=True)
 
     async def quiet(self) -> None:
         """Until all work has ended, waits for the clock, is frozen, or has hung for `patience`."""
-        while await self._stirs_soon() or (self.tasks and not self._is_blocked() and await self._stirs()):
+        while await self._stirs_soon() or (
+            self._is_busy() and not self._is_blocked() and await self._stirs()
+        ):
             pass
 
     def current_trace(self) -> None:
@@ -131,6 +141,9 @@ class Process:
         held = self._frozen | self._clock.sleepers
         return [each for each in self._running if each.task not in held and not each.awaits_steps()]
 
+    def _is_busy(self) -> bool:
+        return bool(self.tasks or self._running)
+
     def _is_blocked(self) -> bool:
         under_way = self._under_way()
         if under_way:
@@ -140,7 +153,7 @@ class Process:
     async def _stirs_soon(self) -> bool:
         self.stirred.clear()
         for _ in range(_IDLE_TURNS):
-            if not self.tasks:
+            if not self._is_busy():
                 return False
             await asyncio.sleep(0)
             if self.stirred.is_set():

@@ -123,3 +123,22 @@ async def test_leaving_the_harness_leaves_no_task_behind():
         with pytest.raises(Crashed):
             await harness.send(Trip())
     assert asyncio.all_tasks() == before
+
+
+async def test_a_send_that_was_answered_before_a_crash_returns(shop):
+    class Apology(Saga):
+        correlate_by = "order_id"
+
+        @starts
+        async def write(self, message: OrderCancelled): ...
+
+    sagas = {OrderSaga: lambda: OrderSaga(shop), Apology: Apology}
+    async with SagaHarness(sagas, factory=lambda saga: sagas[saga]()) as harness:
+        harness.crash_in(OrderCancelled)
+        await harness.send(OrderPlaced())
+        [result] = await harness.send(ShipmentFailed())
+        assert result.state == "rejected"
+        with pytest.raises(Crashed):
+            await harness.send(PaymentDue())
+        await harness.restart()
+        assert harness.published == [OrderCancelled()]

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from chronicle_py import SagaContext, SagaUsageError, compensates, handles
+from chronicle_py import Retry, SagaContext, SagaUsageError, compensates, handles
 from chronicle_py.testing import explore
 from tests.kit.shop import (
     PRICE,
@@ -182,3 +182,18 @@ async def test_it_says_when_it_stopped_at_a_bound():
 async def test_mistakes_in_the_call_are_named(options, words):
     with pytest.raises(SagaUsageError, match=words):
         await explored(**options)
+
+
+async def test_plain_handlers_and_retry_pauses_are_explored_too():
+    class Threaded(OrderSaga):
+        @handles(retry=Retry(attempts=2, delay=3600), timeout=60)
+        def charge(self, message: PaymentDue, context: SagaContext):
+            self.shop.charge(context.effect_key)
+            if context.attempt == 1:
+                raise OSError
+
+    def check(shop, view):
+        assert (view.state, shop.balance) == ("completed", PRICE)
+
+    story = [OrderPlaced(), PaymentDue(), OrderShipped()]
+    assert (await explored(Threaded, story, check, faults=["crash_before", "crash_after"], depth=1)).complete

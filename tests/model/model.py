@@ -92,7 +92,6 @@ class Model:
         if life.running and life.running.message == message:
             life.running.due = 0
         elif message.tag in life.seen:
-            self.work()
             return "duplicate"
         elif life.state in (None, "pending"):
             life.seen[message.tag] = next(self.places)

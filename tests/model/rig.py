@@ -136,9 +136,10 @@ class Rig:
     async def _stop(self):
         for coordinator in self.coordinators:
             await coordinator.stop(grace=0)
-        for _, task, _ in self.stalled:
+        tasks = [task for _, task, _ in self.stalled]
+        for task in tasks:
             task.cancel()
-            await asyncio.gather(task, return_exceptions=True)
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     def run(self, call):
         """If the call hangs in the user's code, a new process takes its place, and this raises `Stalled`."""

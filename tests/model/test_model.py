@@ -2,7 +2,7 @@
 
 import logging
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
@@ -88,7 +88,9 @@ class EngineAgainstModel(RuleBasedStateMachine):
         message = pick(self.sent[::-1], number)
         expected = "busy" if self.model.locked else end_of(self.model.deliver, message)
         outcome = end_of(self.process, message, message.tag)
-        assert outcome == expected or (self.model.tombstone and outcome == "duplicate"), (outcome, expected)
+        # A duplicate may do the worker's job on its way, and a tombstone may remember a message.
+        also = "duplicate" if self.model.tombstone else "stalled" if expected == "duplicate" else None
+        assert outcome in (expected, also)
         self.work()
 
     @rule(seconds=st.sampled_from([100, 300]))
@@ -220,3 +222,14 @@ def test_the_engine_does_what_the_model_does(caplog):
             suppress_health_check=list(HealthCheck),
         ),
     )
+
+
+def test_a_process_that_wakes_after_a_purge_is_told_that_it_lost_its_lock():
+    machine, orders = EngineAgainstModel(), {"then": "reject", "legs": []}
+    machine.begin(split=False, lose_every=10**9)
+    with closing(machine.rig):
+        machine.hang_in_a_later_call(calls=0)
+        machine.start(orders=orders)
+        machine.wait(seconds=300)
+        machine.purge(forget=False)
+        assert isinstance(machine.rig.wake(0), LockLost)
