@@ -40,8 +40,9 @@ async def _tell_caller(session: Session, delivery: Delivery, state: SagaState) -
 
 def result_of(session: Session) -> SagaResult:
     record, journal = session.record, session.journal
-    has_data = record.state is not None and not record.purged
-    data = session.definition.data.load(journal.data) if has_data else None
+    data = session.data_copy
+    if data is None and record.state is not None and not record.purged:
+        data = session.definition.data.load(journal.data)
     result = SagaResult(session.key[0], session.saga_id, session.outcome, record.state, data, session.error)
     if record.error is not None:
         result.error = saga_error(record, session.errors)

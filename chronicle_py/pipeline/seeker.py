@@ -19,17 +19,6 @@ from chronicle_py.stored.envelope import storable_metadata
 class Delivery:
     """One message on its way to one saga."""
 
-    on_completed: CallHook | None = None
-    on_rejected: CallHook | None = None
-    hook_error: Exception | None = None
-    fingerprint: str | None = None
-    """What a message with no id is known by."""
-    unreturned: Unreturned | None = None
-
-    resolving: Resolving | None = None
-    """Set while an async `resolve_id` has yet to give the saga's id."""
-    saga_id: str
-
     def __init__(
         self, definition: Definition, route: Route, payload: bytes, message: Any, origin: Entry
     ) -> None:
@@ -39,6 +28,15 @@ class Delivery:
         self.message = message
         """A copy of its own, so that no saga sees another's changes."""
         self.origin = origin
+        self.saga_id = ""
+        self.resolving: Resolving | None = None
+        """Set where an async `resolve_id` has yet to give the saga's id."""
+        self.on_completed: CallHook | None = None
+        self.on_rejected: CallHook | None = None
+        self.hook_error: Exception | None = None
+        self.unreturned: Unreturned | None = None
+        self.fingerprint: str | None = None
+        """What a message with no id is known by."""
         identity, source = origin.get("message_id"), ""
         if route.handler is not None and (field := route.handler.mark.dedupe_by) is not None:
             value = getattr(message, field)

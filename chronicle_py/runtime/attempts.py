@@ -20,9 +20,6 @@ _NEVER_REJECT = (StoreError, SagaBusy, UnreadableSaga)
 class Job:
     """A logged message or step, whose next attempt is logged too."""
 
-    attempts = 1
-    harmless_attempts = 0
-
     def __init__(self, route: Route, sequence: int, origin: Entry, payload: bytes, message: Any) -> None:
         assert route.handler is not None
         self.route = route
@@ -31,6 +28,8 @@ class Job:
         self.origin = origin
         self.payload = payload
         self.message = message
+        self.attempts = 1
+        self.harmless_attempts = 0
 
     @classmethod
     def start(
@@ -111,15 +110,10 @@ async def attempt(session: Session, job: Job, data: bytes | Draft) -> Turn:
     handler, route = job.handler, job.route
     retry = handler.mark.retry
     message, failures = job.message, 0
-    if isinstance(session.ran, tuple):
-        session.ran = []
     session.ran.append(job.sequence)
     while True:
-        turn = Turn(
-            session, "step" if route.is_step else "message", Draft(session.definition.data, data), job.origin
-        )
-        if job.harmless_attempts < job.attempts - 1:
-            turn.follows_doubt = True
+        draft, follows_doubt = Draft(session.definition.data, data), job.harmless_attempts < job.attempts - 1
+        turn = Turn(session, "step" if route.is_step else "message", draft, job.origin, follows_doubt)
         if session.definition.has_steps and not route.is_step:
             await _prepare_for_steps(turn, job)
         try:

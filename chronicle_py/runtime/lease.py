@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from contextlib import suppress
 
 from chronicle_py.errors import LockLost, StoreError
@@ -23,22 +24,25 @@ class Conflict(Exception):
 class Lease:
     """Changes gather in the journal, and are saved before any user code runs and on release."""
 
-    engine: Engine
-    key: Key
-    journal: Journal
-    held = False
-    lost = False
-    wrote = False
-    lease_end = 0
-    _closing = False
-    _writing = False
-    _length_written = 0
-    _flush_due = False
-    _renewing = False
-    _turnstile: asyncio.Event | None = None
+    __slots__ = (
+        "_closing", "_flush_due", "_length_written", "_renewing", "_turnstile", "_writing", "engine",
+        "held", "journal", "key", "lease_end", "lost", "wrote",
+    )  # fmt: skip
 
-    async def save(self) -> None:
+    def __init__(self, engine: Engine, key: Key) -> None:
+        self.engine = engine
+        self.key = key
+        self.journal: Journal
+        self.held = self.lost = self.wrote = False
+        self.lease_end = self._length_written = 0
+        self._closing = self._writing = self._flush_due = self._renewing = False
+        self._turnstile: asyncio.Event | None = None
+
+    def save(self) -> Awaitable[None]:
         """Make everything so far durable."""
+        return self._save_next() if self._writing or self._closing else self._write(release=False)
+
+    async def _save_next(self) -> None:
         while self._writing:
             await self._write_ended()
         if not self._closing:
@@ -127,6 +131,19 @@ class Lease:
                 engine.expect_work(wake_at)
             else:
                 self.lease_end = wake_at
+
+    async def _settle_unsure(self) -> bool:
+        """Learn how a write that was cut short ended. True if it landed, and released the lock."""
+        journal = self.journal
+        if journal.unsure is None:
+            return False
+        write, _, last = journal.unsure
+        if not await journal.find_out():
+            self.lost, self.held = self.held, False
+        elif journal.stored is write.record:
+            self.held = not last
+            return last
+        return False
 
     def _lose(self) -> None:
         self.held = False

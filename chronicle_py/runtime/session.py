@@ -33,48 +33,55 @@ T = TypeVar("T")
 _current: ContextVar[Session | None] = ContextVar("chronicle_session", default=None)
 
 _RESUME_DELAY = 1000
+_LAST_CHANCE = 1.0
+"""Seconds for which a wrong guess is still corrected, even with no `lock_timeout` left."""
 
 
 class Session(Lease):
     """Creating one joins the saga's queue, so it must then be `run` or `give_up`."""
 
-    definition: Definition
-    """Unset for a saga whose class this coordinator lacks."""
-    record: Record
-    dirty = False
-    """The record changed without a log entry."""
-    began = False
-    over = False
-    cleanup: asyncio.Task[None] | None = None
-    ran: tuple[int, ...] | list[int] = ()
-    """The messages and steps whose handlers were called."""
-    threads: set[asyncio.Task[Any]] | None = None
-
-    watched = 0
-    """The position of the caller's message."""
-    outcome = Outcome.PARKED
-    error: Exception | None = None
-    transitions: tuple[SagaState, ...] = ()
-    """Those that the caller's hooks have yet to hear of."""
-    errors: dict[tuple[str, int], Exception] | None = None
-    """The exceptions behind failures that the log has only as text."""
-
-    _task: asyncio.Task[Any] | None = None
-    _interrupted = False
-    _deadline = 0.0
-    _claimed_outbox = False
+    __slots__ = (
+        "_claimed_outbox", "_deadline", "_interrupted", "_outer", "_task", "_ticket", "began", "cleanup",
+        "data_copy", "definition", "dirty", "error", "errors", "known", "outcome", "over", "ran", "record", "saga_id",
+        "threads", "transitions", "watched",
+    )  # fmt: skip
 
     def __init__(self, engine: Engine, saga: str, saga_id: str, definition: Definition | None) -> None:
-        self.engine = engine
+        Lease.__init__(self, engine, (saga, saga_id))
         self.saga_id = saga_id
-        self.key = key = saga, saga_id
         self.known = definition is not None
+        """False for a saga whose class this coordinator lacks, which leaves `definition` unset."""
         if definition is not None:
             self.definition = definition
+        self.record: Record
+        self.began = self.over = self._interrupted = False
+        self.cleanup: asyncio.Task[None] | None = None
+        self.ran: list[int] = []
+        """The messages and steps whose handlers were called."""
+        self.threads: set[asyncio.Task[Any]] | None = None
+        self._task: asyncio.Task[Any] | None = None
+        self._deadline = 0.0
         self._outer = _current.get()
         if self._outer is not None:
             self._refuse_reentry(engine.storage.writer)
-        self._ticket = engine.locks.join(key, self)
+        self._ticket = engine.locks.join(self.key, self)
+
+    def _begin(self, journal: Journal) -> None:
+        self.journal = journal
+        self.record = journal.record
+        self.dirty = False
+        """The record changed without a log entry."""
+        self.data_copy: Any = None
+        """The journal's data, if it has been decoded and given to nobody."""
+        self.watched = 0
+        """The position of the caller's message."""
+        self.outcome = Outcome.PARKED
+        self.error: Exception | None = None
+        self.transitions: tuple[SagaState, ...] = ()
+        """Those that the caller's hooks have yet to hear of."""
+        self.errors: dict[tuple[str, int], Exception] | None = None
+        """The exceptions behind failures that the log has only as text."""
+        self._closing = self._claimed_outbox = False
 
     async def run(
         self,
@@ -91,30 +98,26 @@ class Session(Lease):
         if self._ticket is not None:
             await self._await_ticket(self._ticket)
         self.began = True
-        self._task = asyncio.current_task(engine.loop)
+        task = self._task = asyncio.current_task(engine.loop)
+        assert task is not None
         token = _current.set(self)
         try:
             if engine.stopping:
                 raise StoreError(STOPPED)
-            streak_began = monotonic()
-            journal, guessed = None, True
-            visit = engine.recent.take(key)
+            journal, streak = engine.recent.take(key)
+            guessed = True
             if found is not None:
                 journal = await self._open(found, patient=False)
-            elif visit is not None:
-                journal = visit.journal
-                if streak_began - visit.released < fairness.LONGEST_GAP:
-                    if streak_began - visit.streak_began < fairness.STREAK:
-                        streak_began = visit.streak_began
-                    else:
-                        await asyncio.sleep(fairness.pause_after(streak_began - visit.streak_began))
-                        streak_began = monotonic()
+            elif journal is not None:
+                if streak > fairness.STREAK:
+                    streak = await asyncio.sleep(fairness.pause_after(streak), 0)
             elif likely_new:
                 journal = Journal(engine.storage, key[0], key[1], None, engine.now())
             else:
                 journal, guessed = await self._open(await self._read()), False
+            streak_began = monotonic() - streak
             while True:
-                self.journal, self.record = journal, journal.record
+                self._begin(journal)
                 try:
                     result = await action(self)
                     if self.held or self.dirty or journal.pending:
@@ -132,16 +135,13 @@ class Session(Lease):
                         raise
                     if _same(stored := await self._read(), journal.stored):
                         raise
-                self._start_over()
+                if self._time_left() < -_LAST_CHANCE:
+                    raise self._busy()
                 journal, guessed = await self._open(stored, patient=found is None), False
         except BaseException as error:
             self._break_off()
-            if (
-                self._interrupted
-                and self._task
-                and not self._task.uncancel()
-                and not isinstance(error, Exception)
-            ):
+            only_stopped = self._interrupted and not task.uncancel()
+            if only_stopped and isinstance(error, asyncio.CancelledError):
                 raise StoreError(STOPPED) from None
             raise
         finally:
@@ -153,7 +153,7 @@ class Session(Lease):
         record = journal.record
         if self.known and self.wrote and (record.state is SagaState.PENDING or record.outbox or record.inbox):
             journal.history = None
-            engine.recent.put(key, journal, monotonic(), streak_began)
+            engine.recent.put(key, journal, streak_began)
         self._leave()
         return result
 
@@ -223,22 +223,6 @@ class Session(Lease):
             record.reset("unreadable")
         return journal
 
-    def _start_over(self) -> None:
-        if self._deadline and self._time_left() < -1:
-            raise self._busy()
-        self._time_left()
-        for field in (
-            "dirty",
-            "watched",
-            "outcome",
-            "error",
-            "transitions",
-            "errors",
-            "_closing",
-            "_claimed_outbox",
-        ):
-            self.__dict__.pop(field, None)
-
     async def _release(self, not_before: int = 0) -> None:
         self._closing = True
         if self._writing:
@@ -252,7 +236,7 @@ class Session(Lease):
             engine.send_outbox(self)
 
     def _break_off(self) -> None:
-        journal = self.__dict__.get("journal")
+        journal = getattr(self, "journal", None)
         if (self.held or self.threads or (journal and journal.unsure)) and not self.engine.storage.closed:
             # In another task, since this one may be cancelled again at every await.
             self.cleanup = self.engine.spawn(self._clean_up())
@@ -264,16 +248,9 @@ class Session(Lease):
         """Store what is known and release the lease. If that fails, the lease runs out, as after a crash."""
         await self.threads_ended()
         await self._close()
-        journal = self.journal
         with suppress(StoreError, LockLost):
-            if journal.unsure is not None:
-                write, _, last = journal.unsure
-                if not await journal.find_out():
-                    self.lost, self.held = self.held, False
-                elif journal.stored is write.record:
-                    self.held = not last
-                    if last and self._claimed_outbox:
-                        self.engine.send_outbox(self)
+            if await self._settle_unsure() and self._claimed_outbox:
+                self.engine.send_outbox(self)
             if self.held:
                 await self._release(not_before=self.engine.now() + _RESUME_DELAY)
 

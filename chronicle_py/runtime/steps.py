@@ -120,7 +120,7 @@ def _begin_call(turn: Turn, steps: Sequence[Step[Any]], size: int | None) -> lis
         )
         raise turn.rejection
     turn.calls += 1
-    for index, logged in turn.recorded.get(turn.calls, {}).items():
+    for index, logged in (turn.recorded or {}).get(turn.calls, {}).items():
         if logged.entry.get("size") != size:
             _refuse_change(turn, f"has {logged.entry.get('size', 'no')} members, but now {size or 'none'}")
         member = members[index]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn
 
 from chronicle_py.clock import Duration, to_millis, to_seconds
@@ -32,12 +33,14 @@ _PLACES = {"step": "a step", "undo": "a compensation", "hook": "a hook"}
 class Draft:
     """A saga's data, decoded only if it is used."""
 
-    __slots__ = ("_codec", "_source", "_value")
+    __slots__ = ("_codec", "_source", "_value", "copy")
 
     def __init__(self, codec: Codec, source: bytes | Draft) -> None:
         self._codec = codec
         self._source = source
         self._value = _UNLOADED
+        self.copy: Any = None
+        """What the last `freeze` read back."""
 
     @property
     def value(self) -> Any:
@@ -52,7 +55,8 @@ class Draft:
     def freeze(self) -> bytes:
         if self._value is _UNLOADED:
             return self._original()
-        return self._codec.store(self._value, "The saga's data")[0]
+        raw, self.copy = self._codec.store(self._value, "The saga's data")
+        return raw
 
     def changed(self) -> bool:
         if self._value is _UNLOADED:
@@ -75,38 +79,38 @@ class Outgoing(NamedTuple):
     """None for a message to publish."""
 
 
+@dataclass(slots=True, eq=False)
 class Turn:
+    session: Session
+    kind: ActivityKind
+    draft: Draft
+    origin: Entry
+    follows_doubt: bool = False
+    """An earlier attempt may have taken effect."""
     saga: Any = None
     """Kept only if it has yet to be asked for its business value."""
+
+    over: bool = False
     value: Any = None
     error: Exception | None = None
-    completed = False
+    completed: bool = False
+    declined: bool = False
+    """The method itself called `reject()`."""
     rejection: Exception | None = None
     interruption: Exception | None = None
     fault: Exception | None = None
     """These three stand even if the method swallows the exception."""
-    declined = False
-    """The method itself called `reject()`."""
-    follows_doubt = False
-    """An earlier attempt may have taken effect."""
-    over = False
 
-    outgoing: tuple[Outgoing, ...] | list[Outgoing] = ()
-    outgoing_bytes = 0
+    outgoing: tuple[()] | list[Outgoing] = ()
+    outgoing_bytes: int = 0
     unscheduled: tuple[type, ...] = ()
 
     task: asyncio.Task[Any] | None = None
-    sequence = 0
-    calls = 0
+    sequence: int = 0
+    calls: int = 0
     """How often the handler has called `run` or `run_all`."""
-    recorded: Mapping[int, Mapping[int, Logged]] = {}
+    recorded: Mapping[int, Mapping[int, Logged]] | None = None
     """The steps of earlier attempts, by call and member."""
-
-    def __init__(self, session: Session, kind: ActivityKind, draft: Draft, origin: Entry) -> None:
-        self.session = session
-        self.kind = kind
-        self.draft = draft
-        self.origin = origin
 
     @property
     def state(self) -> SagaState:
@@ -181,7 +185,8 @@ class Turn:
         """Put the data, the timers and what was published into the journal."""
         session = self.session
         journal, record = session.journal, session.record
-        journal.data = data
+        if data is not journal.data:
+            journal.data, session.data_copy = data, self.draft.copy
         if self.unscheduled:
             record.timers = tuple(self._timers_kept())
         if not self.outgoing:

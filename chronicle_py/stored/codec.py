@@ -27,6 +27,7 @@ class Codec:
         adapter: TypeAdapter[Any] = TypeAdapter(annotation)
         adapter.rebuild(_types_namespace=scope or {})
         self._annotation = annotation
+        self._schema = adapter.core_schema
         self._to_json = adapter.serializer.to_json
         self._from_json = adapter.validator.validate_json
 

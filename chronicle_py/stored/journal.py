@@ -34,21 +34,20 @@ class Journal:
     Where the store can't commit entries with it, the record carries them until the log is known to have them.
     """
 
-    history: History | None = None
-    """The whole log, folded, once something has asked for it; kept up to date from then on."""
-    carried: Sequence[LogEntry] = ()
-    unsure: tuple[Write, Sequence[LogEntry], bool] | None = None
-    """A write that may or may not have landed, its new entries, and whether it was the holder's last."""
-    found: StateRecord | None = None
-    """What the store held instead, after a write that was refused."""
-    pending_bytes = 0
-
     def __init__(
         self, storage: Storage, saga: str, saga_id: str, stored: StateRecord | None, now: int
     ) -> None:
         self.storage = storage
         self.stored = stored
         self.pending: list[LogEntry] = []
+        self.pending_bytes = 0
+        self.carried: Sequence[LogEntry] = ()
+        self.history: History | None = None
+        """The whole log, folded, once something has asked for it; kept up to date from then on."""
+        self.unsure: tuple[Write, Sequence[LogEntry], bool] | None = None
+        """A write that may or may not have landed, its new entries, and whether it was the holder's last."""
+        self.found: StateRecord | None = None
+        """What the store held instead, after a write that was refused."""
         if stored is None:
             self.record = Record(f"{now:011x}{storage.writer}{next(storage.serials):x}", now)
             self.data = NO_PAYLOAD

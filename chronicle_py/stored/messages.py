@@ -1,5 +1,6 @@
 """Messages as JSON. They also keep which fields their sender set, as partial updates depend on it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,10 +17,16 @@ Unset = tuple[list[str], dict[str, Any]]
 
 
 class MessageCodec(Codec):
+    def __init__(self, annotation: Any, scope: Mapping[str, Any] | None = None) -> None:
+        super().__init__(annotation, scope)
+        self._has_defaults = _has_defaults(self._schema)
+
     def store(
         self, value: Any, what: str, error: type[ChronicleError] = UnstorableValue
     ) -> tuple[bytes, Any]:
         raw, copy = super().store(value, what, error)
+        if not self._has_defaults:
+            return raw, copy
         as_set = self._to_json(value, exclude_unset=True, round_trip=True, by_alias=False, warnings=False)
         if len(as_set) == len(raw) or (unset := _unset_in(value)) is None:
             return raw, copy
@@ -51,6 +58,12 @@ class MessageCodec(Codec):
 def split_message(raw: bytes) -> tuple[bytes, bytes]:
     message, separator, unset = raw.partition(_SEPARATOR)
     return (message[1:], unset[:-1]) if separator else (raw, b"")
+
+
+def _has_defaults(schema: object) -> bool:
+    if isinstance(schema, dict):
+        return schema.get("type") == "default" or any(map(_has_defaults, schema.values()))
+    return isinstance(schema, list | tuple) and any(map(_has_defaults, schema))
 
 
 def _parts(value: Any) -> dict[str, Any]:
