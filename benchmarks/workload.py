@@ -1,6 +1,7 @@
 """The order saga that every contender runs: reserve, charge, ship, with one order in ten undone."""
 
 import asyncio
+import itertools
 import random
 import time
 from collections import defaultdict
@@ -64,9 +65,17 @@ class Ledger:
 ledger = Ledger()
 
 
+_order_ids: Iterator[int] = itertools.count(random.getrandbits(61))
+
+
+def use_random_ids() -> None:
+    """Ids otherwise count up, as the floor's do. Random ones are harder on every index."""
+    global _order_ids
+    _order_ids = (random.getrandbits(62) for _ in itertools.count())
+
+
 def new_order() -> Order:
-    """Ids are random, as users' are: ids in order would flatter every index."""
-    return {"order_id": random.getrandbits(62), "amount": 4999, "items": ["sku-1", "sku-2", "sku-3"]}
+    return {"order_id": next(_order_ids), "amount": 4999, "items": ["sku-1", "sku-2", "sku-3"]}
 
 
 def orders_for(seconds: float) -> Iterator[Order]:

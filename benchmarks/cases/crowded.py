@@ -11,7 +11,7 @@ from benchmarks.cases.interfaces import timed_order
 from benchmarks.cases.support import Team
 from benchmarks.filling import fill
 from benchmarks.orders import OrderSaga, run_order
-from benchmarks.workload import Figures, Stopwatch, drive, ledger, measure, require
+from benchmarks.workload import Figures, Stopwatch, drive, ledger, measure, require, use_random_ids
 from chronicle_py import SagaCoordinator
 
 CALLS = 21
@@ -43,6 +43,7 @@ async def cost_ms(call: Callable[[], Awaitable[object]]) -> float:
 async def crowded(url: str, seconds: float, finished: int = 1_000_000) -> Figures:
     """The order saga before the store is filled, after, and while another process purges it."""
     seconds *= 3
+    use_random_ids()
     async with SagaCoordinator([OrderSaga], store=url) as coordinator:
         empty = await measure(partial(run_order, coordinator), 64, seconds)
     await Team(1, fill, url, finished).answers()

@@ -24,6 +24,8 @@ def crowded_stores(shrink: int) -> Iterator[Row]:
         yield Row(f"{among}: during `purge`", "sagas/s", run["purging_rate"], "before", run["rate"], 0.25)
         yield Row(f"{among}: longest wait during `purge`", "ms", run["longest_wait_ms"], at_most=1000)
         yield Row(f"{among}: `purge` itself", "sagas/s", run["purge_rate"])
+    in_order = trial("chronicle", in_flight=64)["rate"]
+    yield Row("Random ids, on an empty store", "sagas/s", small["empty_rate"], "ids in order", in_order)
     for name, call in {"find": "`find`", "stats": "`stats`", "poll": "the worker's poll"}.items():
         yield growth(f"{among}: {call}", "ms", f"{name}_ms", small, large, 2)
 
