@@ -42,8 +42,8 @@ class Session(Lease):
 
     __slots__ = (
         "_claimed_outbox", "_deadline", "_interrupted", "_outer", "_task", "_ticket", "began", "cleanup",
-        "data_copy", "definition", "dirty", "error", "errors", "known", "outcome", "over", "ran", "record", "saga_id",
-        "threads", "transitions", "watched",
+        "data_copy", "definition", "dirty", "error", "errors", "known", "outcome", "over", "ran", "record",
+        "saga_id", "threads", "transitions", "watched",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, saga: str, saga_id: str, definition: Definition | None) -> None:
