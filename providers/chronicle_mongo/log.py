@@ -16,6 +16,7 @@ from chronicle_mongo.repository import DUPLICATE_KEY
 from chronicle_py.provider import Half, LogEntry, LogRange, Stream
 
 POSITION_DIGITS = 19
+ENTRIES_TO_A_DEADLINE = 16
 
 
 class MongoLog(Half[MongoConnection]):
@@ -32,7 +33,11 @@ class MongoLog(Half[MongoConnection]):
         ends = [(_entry_id(stream, first), _entry_id(stream, last)) for stream, first, last in ranges]
         spans = [{"_id": {"$gte": first, "$lte": last}} for first, last in ends]
         with self.connection.call():
-            found = await self.connection.log.find({"$or": spans}).to_list(None)
+            cursor = self.connection.log.find({"$or": spans})
+        found: list[Document] = []
+        while cursor.alive:  # One deadline for all would never let a log of large entries through.
+            with self.connection.call():
+                found += await cursor.to_list(ENTRIES_TO_A_DEADLINE)
         found.sort(key=itemgetter("_id"))
         ids = [document["_id"] for document in found]
         return [

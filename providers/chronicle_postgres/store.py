@@ -26,6 +26,13 @@ from chronicle_py.provider import (
 
 _RECORD = "key, version, body, label, since, wake_at"
 _COMMIT = "SELECT chronicle_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
+# A call has a deadline, so a long answer comes in parts. Sizes are known without fetching the bodies.
+_PART_BYTES = 16 * 2**20
+_READ_ENTRIES = f"""
+    SELECT number, place, entry, entry_key FROM (
+        SELECT *, sum(length(entry)) OVER (ORDER BY number, place) - length(entry) AS bytes_before
+        FROM chronicle_read_entries($1, $2, $3) WHERE (number, place) > ($4, $5)) entries
+    WHERE bytes_before < {_PART_BYTES} ORDER BY number, place"""
 _NO_RECORDS = ((),) * 8
 _NO_ENTRIES = ((),) * 5
 
@@ -94,15 +101,17 @@ class PostgresLog(Half[Database]):
 
     async def read(self, ranges: Sequence[LogRange], /) -> Sequence[Sequence[LogEntry]]:
         streams, firsts, lasts = zip(*ranges, strict=True)
-        rows = await self.connection.fetch(
-            "SELECT * FROM chronicle_read_entries($1, $2, $3)", list(map(self._name, streams)), firsts, lasts
-        )
+        names, after = list(map(self._name, streams)), (0, 0)
         found: list[list[LogEntry]] = [[] for _ in ranges]
-        for number, position, body, key in rows:
-            found[number].append(
-                LogEntry(streams[number], position, body, None if key is None else key.decode())
-            )
-        return found
+        while True:
+            rows = await self.connection.fetch(_READ_ENTRIES, names, firsts, lasts, *after)
+            for number, position, body, key in rows:
+                found[number].append(
+                    LogEntry(streams[number], position, body, None if key is None else key.decode())
+                )
+            if sum(len(row[2]) for row in rows) < _PART_BYTES:
+                return found
+            after = _first_two(rows[-1])
 
     async def lookup(self, keys: Sequence[tuple[Stream, str]], /) -> Sequence[int | None]:
         wanted = [self._name(stream) + key.encode() for stream, key in keys]

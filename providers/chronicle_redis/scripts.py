@@ -93,7 +93,23 @@ if receipt then call('SET', receipt, answered, 'EX', '60') end
 return answered
 """)
 
-READ = Script("return redis.call('MGET', unpack(KEYS))")
+# A large reply would block the server and outlast the call's deadline, so reads stop when out of room.
+_ROOM = f"local room = {4 * 2**20}"
+
+# KEYS: records. Answers with each one's value or nil, or with 0 if it must be asked for again.
+READ = Script(rf"""
+{_ROOM}
+local values = {{}}
+for i, key in ipairs(KEYS) do
+  if room > 0 then
+    values[i] = redis.call('GET', key)
+    room = room - #(values[i] or '')
+  else
+    values[i] = 0
+  end
+end
+return values
+""")
 
 NAMES = Script("return redis.call('SMEMBERS', KEYS[1])")
 
@@ -141,21 +157,28 @@ for i, each in ipairs(best) do found[i] = string.format('%d ', each.number) .. e
 return found
 """)
 
-# KEYS: logs. ARGV: the first and last position for each. Answers with positions and values for each.
-READ_LOG = Script(r"""
-local answers = {}
+# KEYS: logs. ARGV: the first and last position for each. Answers with positions and values for each,
+# in order, and then perhaps with a number: the position from which to ask again.
+READ_LOG = Script(rf"""
+{_ROOM}
+local answers = {{}}
 for i, log in ipairs(KEYS) do
-  local first, last, found = tonumber(ARGV[2 * i - 1]), tonumber(ARGV[2 * i]), {}
-  local positions = {}
+  local first, last = tonumber(ARGV[2 * i - 1]), tonumber(ARGV[2 * i])
+  local positions, found = {{}}, {{}}
   if last - first < redis.call('HLEN', log) then
-    for position = first, last do positions[#positions + 1] = string.format('%d', position) end
+    for position = first, last do positions[#positions + 1] = position end
   else
-    positions = redis.call('HKEYS', log)
+    for _, field in ipairs(redis.call('HKEYS', log)) do
+      local position = tonumber(field)
+      if position and first <= position and position <= last then positions[#positions + 1] = position end
+    end
+    table.sort(positions)
   end
   for _, position in ipairs(positions) do
-    local number = tonumber(position)
-    local value = number and first <= number and number <= last and redis.call('HGET', log, position)
-    if value then found[#found + 1] = position .. ' ' .. value end
+    if room <= 0 then found[#found + 1] = position; break end
+    local field = string.format('%d', position)
+    local value = redis.call('HGET', log, field)
+    if value then found[#found + 1], room = field .. ' ' .. value, room - #value end
   end
   answers[i] = found
 end

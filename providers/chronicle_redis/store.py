@@ -1,7 +1,7 @@
 """The Redis store and its two halves."""
 
 from collections.abc import Sequence
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from secrets import token_hex
 
 from redis.asyncio import Redis, RedisCluster
@@ -34,7 +34,12 @@ class RedisRepository(Half[RedisConnection]):
         def prepare(shard: Shard, keys: Sequence[tuple[str, str]]) -> Call:
             return [shard.state(*key) for key in keys], []
 
-        values = await self.connection.spread(scripts.READ, keys, tuple, prepare)
+        values = list(await self.connection.spread(scripts.READ, keys, tuple, prepare))
+        while 0 in values:
+            left = [index for index, value in enumerate(values) if value == 0]
+            more = await self.connection.spread(scripts.READ, [keys[i] for i in left], tuple, prepare)
+            for index, value in zip(left, more, strict=True):
+                values[index] = value
         return [value and layout.unpack_record(*key, value) for key, value in zip(keys, values, strict=True)]
 
     async def write(self, writes: Sequence[Write], /) -> Sequence[bool]:
@@ -97,11 +102,16 @@ class RedisLog(Half[RedisConnection]):
             ends = [b"%d" % end for _, first, last in ranges for end in (first, last)]
             return [shard.log(span.stream) for span in ranges], ends
 
-        replies = await self.connection.spread(scripts.READ_LOG, ranges, itemgetter(0), prepare)
-        return [
-            sorted((layout.unpack_entry(span.stream, found) for found in reply), key=attrgetter("position"))
-            for span, reply in zip(ranges, replies, strict=True)
-        ]
+        found: list[list[LogEntry]] = [[] for _ in ranges]
+        left = dict(enumerate(ranges))
+        while left:
+            replies = await self.connection.spread(scripts.READ_LOG, [*left.values()], itemgetter(0), prepare)
+            asked, left = left, {}
+            for (index, span), reply in zip(asked.items(), replies, strict=True):
+                if reply and isinstance(reply[-1], int):
+                    left[index] = span._replace(first=reply.pop())
+                found[index] += (layout.unpack_entry(span.stream, entry) for entry in reply)
+        return found
 
     async def lookup(self, keys: Sequence[tuple[Stream, str]], /) -> Sequence[int | None]:
         def prepare(shard: Shard, keys: Sequence[tuple[Stream, str]]) -> Call:

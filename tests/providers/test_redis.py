@@ -194,3 +194,20 @@ async def test_a_unix_socket_url_works():
     with RedisServer(unixsocket="redis.sock") as server:
         async with opened(f"unix://{server.folder}/redis.sock") as store:
             assert await store.commit([Write(record(1), None)]) == [True]
+
+
+async def test_no_reply_grows_with_the_size_of_a_log(redis_server, monkeypatch):
+    stream, sizes = Stream("Order", "1", "life"), []
+    entries = [LogEntry(stream, position, bytes(2**20)) for position in range(1, 21)]
+    async with opened(redis_server.url) as store:
+        await store.log.append(entries)
+        run = store.log.connection.run
+
+        async def measure(script, calls):
+            [[reply]] = replies = await run(script, calls)
+            sizes.append(sum(len(entry) for entry in reply if isinstance(entry, bytes)))
+            return replies
+
+        monkeypatch.setattr(store.log.connection, "run", measure)
+        assert await store.log.read([LogRange(stream, 1, 20)]) == [entries]
+    assert max(sizes) < 6 * 2**20
