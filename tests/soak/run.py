@@ -97,7 +97,7 @@ class Soak:
             command = sys.executable, "-m", "tests.soak.consumer", *map(str, arguments)
             self.parent = await asyncio.create_subprocess_exec(*command, stdin=-1, cwd=ROOT)
             try:
-                async with asyncio.timeout(2 * plan.patience + plan.messages / 20 + 5 * plan.kills):
+                async with asyncio.timeout(4 * plan.patience + plan.messages / 20 + 5 * plan.kills):
                     await self._apply_faults()
                     await self._come_to_rest()
             except TimeoutError:

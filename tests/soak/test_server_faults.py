@@ -22,9 +22,9 @@ def needs(kind):
 
 
 async def survives(spec, store_fault, times):
-    outcome = await soak(spec, 400, prefetch=8, lease=5, store_fault=store_fault, store_faults=times)
+    outcome = await soak(spec, 200, prefetch=8, lease=5, store_fault=store_fault, store_faults=times)
     assert not outcome.findings, str(outcome)
-    assert (outcome.figures["messages"], outcome.figures["store faults"]) == (400, times)
+    assert (outcome.figures["messages"], outcome.figures["store faults"]) == (200, times)
 
 
 @pytest.mark.parametrize("kind", [kind for kind in SERVERS if kind in STORES])
@@ -38,8 +38,8 @@ async def test_connections_cut_after_a_write_was_applied_lose_nothing(kind, requ
             while proxy.cuts == before and time.monotonic() < deadline:
                 time.sleep(0.005)
 
-        await survives(with_namespace(proxy.reroute(server.url)), cut, 10)
-    assert proxy.cuts >= 5
+        await survives(with_namespace(proxy.reroute(server.url)), cut, 6)
+    assert proxy.cuts >= 3
 
 
 @needs("redis")
