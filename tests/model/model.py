@@ -30,6 +30,7 @@ class Stalled(Exception):
 class Effect:
     message: object
     place: int
+    began: int
     attempts: int = 0
     ended: bool = False
     returned: bool = False
@@ -166,7 +167,8 @@ class Model:
                 self.work()
 
     def _log(self, message, place=None):
-        self.life.effects.append(effect := Effect(message, next(self.places) if place is None else place))
+        effect = Effect(message, next(self.places) if place is None else place, self.now)
+        self.life.effects.append(effect)
         self.life.effects.sort(key=lambda each: each.place)
         return effect
 

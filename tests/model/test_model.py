@@ -5,7 +5,7 @@ import os
 from contextlib import closing, suppress
 
 import pytest
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, assume, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -183,6 +183,9 @@ class EngineAgainstModel(RuleBasedStateMachine):
 
     def pass_time(self, seconds):
         self.model.pass_time(seconds)
+        # A message needs attention after about a quarter of an hour of attempts, which is too loose to model.
+        running = self.model.life.running
+        assume(running is None or self.model.now - running.began < 840)
         self.rig.clock.advance(seconds)
 
     def work(self):
@@ -217,7 +220,7 @@ def test_the_engine_does_what_the_model_does(caplog):
             stateful_step_count=40,
             derandomize=not LONGER,
             database=None,
-            phases=[Phase.generate, Phase.shrink] if LONGER else [Phase.generate],
+            phases=[Phase.generate],
             deadline=None,
             suppress_health_check=list(HealthCheck),
         ),
