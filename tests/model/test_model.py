@@ -185,7 +185,8 @@ class EngineAgainstModel(RuleBasedStateMachine):
         self.model.pass_time(seconds)
         # A message needs attention after about a quarter of an hour of attempts, which is too loose to model.
         running = self.model.life.running
-        assume(running is None or self.model.now - running.began < 840)
+        if running is not None:
+            assume(self.model.now - running.began < 840)
         self.rig.clock.advance(seconds)
 
     def work(self):
@@ -233,6 +234,8 @@ def test_a_process_that_wakes_after_a_purge_is_told_that_it_lost_its_lock():
     with closing(machine.rig):
         machine.hang_in_a_later_call(calls=0)
         machine.start(orders=orders)
-        machine.wait(seconds=300)
+        machine.model.pass_time(300)
+        machine.rig.clock.advance(300)
+        machine.work()
         machine.purge(forget=False)
         assert isinstance(machine.rig.wake(0), LockLost)
