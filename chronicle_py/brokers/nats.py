@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import math
 import re
 from datetime import timedelta
+from functools import partial
 from typing import Any, Unpack
 
 from chronicle_py import SagaContext, SagaCoordinator, SagaDefinitionError
@@ -21,14 +23,17 @@ from chronicle_py.brokers.binding import (
 from chronicle_py.brokers.decoding import Delivery, Naming
 from chronicle_py.brokers.encoding import Destinations, destination_of, encode
 from chronicle_py.brokers.extras import from_extra
+from chronicle_py.brokers.intake import logger
 
 with from_extra("nats"):
     from faststream.nats import NatsBroker
     from nats.aio.client import Client
     from nats.aio.msg import Msg
     from nats.aio.subscription import Subscription
+    from nats.errors import Error
     from nats.js.api import AckPolicy, ConsumerConfig
-    from nats.js.errors import NoStreamResponseError, NotFoundError
+    from nats.js.errors import APIError, NoStreamResponseError, NotFoundError
+    from nats.protocol.parser import PERMISSIONS_ERR
 
 __all__ = ["bind", "publisher"]
 
@@ -74,7 +79,25 @@ def publisher(broker: NatsBroker, to: Destinations = "{type}") -> Publisher:
 async def _connect(broker: NatsBroker) -> Client:
     client = await connect(broker)
     client.options["max_reconnect_attempts"] = -1  # By default it gives up for good after two minutes.
+    client._process_err = partial(_survive_error, client)  # type: ignore[method-assign]
     return client
+
+
+async def _survive_error(client: Client, text: str) -> None:
+    """After most of the server's errors nats-py closes for good, and it has no option to reconnect."""
+    if PERMISSIONS_ERR in text:
+        await Client._process_err(client, text)
+    else:
+        logger.warning("Reconnecting to NATS, which sent the error %s", text)
+        await client._process_op_err(Error(f"nats: {text}"))
+
+
+async def _ask(client: Client, topic: str, request: bytes = b"") -> Any:
+    """JetStream's whole answer, where nats-py drops a part of it."""
+    answer = json.loads((await client.request(f"$JS.API.{topic}", request, BROKER_TIMEOUT)).data)
+    if "error" in answer:
+        APIError.from_error(answer["error"])  # It raises.
+    return answer
 
 
 def _room(client: Client, headers: dict[str, str]) -> int:
@@ -117,18 +140,26 @@ class _NatsBinding(LeasingBinding[Msg]):
         stream = await self._stream_for(self._source, self._durable)
         await self._stream_for(self._dead_letter, f"{self._durable}-dead")
         await self._declare_consumer(stream)
+        limits = (await _ask(self._client, f"CONSUMER.INFO.{stream}.{self._durable}"))["config"]
+        self._largest_pull = limits.get("max_batch") or self._concurrency
+        self._pull_nanoseconds = min(_PULL_SECONDS * 10**9, limits.get("max_expires") or math.inf)
         self._pull_subject = f"$JS.API.CONSUMER.MSG.NEXT.{stream}.{self._durable}"
         self._awaited, self._pull_ended = 0, asyncio.Event()
         await self._close()
         self._inbox = await self._client.subscribe(self._client.new_inbox(), cb=self._on_message)
 
     async def _stream_for(self, subject: str, name: str) -> str:
-        jetstream = self._client.jetstream()
-        try:
-            return await jetstream.find_stream_name_by_subject(subject)
-        except NotFoundError:
-            await jetstream.add_stream(name=name, subjects=[subject])
+        request = json.dumps({"subject": subject}).encode()
+        streams: list[str] = (await _ask(self._client, "STREAM.NAMES", request))["streams"]
+        if not streams:
+            await self._client.jetstream().add_stream(name=name, subjects=[subject])
             return name
+        if len(streams) > 1:
+            raise SagaDefinitionError(
+                f"{subject!r} spans the streams {', '.join(sorted(streams))}, and a consumer reads only one. "
+                "Bind each stream's subjects separately."
+            )
+        return streams[0]
 
     async def _declare_consumer(self, stream: str) -> None:
         jetstream = self._client.jetstream()
@@ -143,10 +174,15 @@ class _NatsBinding(LeasingBinding[Msg]):
                 max_ack_pending=-1,
             )
             found = (await jetstream.add_consumer(stream, wanted)).config
-        if found.deliver_subject or found.ack_policy != AckPolicy.EXPLICIT or (found.max_deliver or -1) > 0:
+        if (
+            found.deliver_subject
+            or found.ack_policy != AckPolicy.EXPLICIT
+            or (found.max_deliver or -1) > 0
+            or found.headers_only
+        ):
             raise SagaDefinitionError(
                 f"The consumer {self._durable!r} could lose messages: it must be a pull consumer with "
-                "explicit acks and no max_deliver. Change it, or choose another `durable`."
+                "explicit acks, no max_deliver and no headers_only. Change it, or choose another `durable`."
             )
         if found.filter_subject not in (None, "", self._source):
             raise SagaDefinitionError(
@@ -157,12 +193,12 @@ class _NatsBinding(LeasingBinding[Msg]):
 
     async def _receive(self) -> None:
         # nats-py's own `fetch` mistakes a message with a header named Status for word from the server.
-        if not (free := await self._free_slots()):
+        if not (free := min(await self._free_slots(), self._largest_pull)):
             return
         assert self._inbox is not None
         self._awaited, self._status = free, None
         self._pull_ended.clear()
-        request = json.dumps({"batch": free, "expires": _PULL_SECONDS * 10**9}).encode()
+        request = json.dumps({"batch": free, "expires": self._pull_nanoseconds}).encode()
         await self._client.publish(self._pull_subject, request, reply=self._inbox.subject)
         async with asyncio.timeout(_PULL_SECONDS + 2):
             await self._pull_ended.wait()

@@ -127,8 +127,9 @@ class _RedisBinding(LeasingBinding[_Entry]):
         streams = await self._client.xreadgroup(
             self._group, _CONSUMER, {self._source: ">"}, count, block=int(_POLL_SECONDS * 1000)
         )
-        if isinstance(streams, dict):  # RESP3.
-            return [entry for [entries] in streams.values() for entry in entries]
+        if isinstance(streams, dict):  # RESP3, which nests the entries, or `legacy_responses=False`.
+            entries = next(iter(streams.values()), [])
+            return entries[0] if entries and isinstance(entries[0], list) else entries
         return [entry for _, entries in streams or () for entry in entries]
 
     async def _claim(self, count: int) -> Any:

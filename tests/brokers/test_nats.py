@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from nats.js.api import AckPolicy
 
@@ -30,7 +32,13 @@ async def test_a_wildcard_on_an_existing_stream_takes_types_from_subjects(bus, w
 
 
 @pytest.mark.parametrize(
-    "config", [{"max_deliver": 3}, {"ack_policy": AckPolicy.ALL}, {"deliver_subject": "pushed"}]
+    "config",
+    [
+        {"max_deliver": 3},
+        {"ack_policy": AckPolicy.ALL},
+        {"deliver_subject": "pushed"},
+        {"headers_only": True},
+    ],
 )
 async def test_a_consumer_that_could_lose_messages_is_refused(bus, world, config):
     await bus.jetstream.add_stream(name=bus.name, subjects=[bus.name])
@@ -70,4 +78,37 @@ async def test_a_stream_that_is_made_again_gives_new_ids(bus, world):
         await bus.jetstream.delete_stream(bus.name)
         await bus.jetstream.add_stream(name=bus.name, subjects=[bus.name])
         await bus.send_model(ORDER)
+        await world.has_done(2)
+
+
+async def test_a_wildcard_over_two_streams_is_refused_rather_than_half_consumed(bus, world):
+    for part in "orders", "payments":
+        await bus.jetstream.add_stream(name=f"{bus.name}-{part}", subjects=[f"{bus.name}.{part}.>"])
+    async with bus.broker() as broker:
+        with pytest.raises(SagaDefinitionError, match=f"{bus.name}-orders, {bus.name}-payments"):
+            await bind(world.coordinator(), broker, f"{bus.name}.>", durable=bus.name).start()
+
+
+@pytest.mark.parametrize("limit", [{"max_batch": 2}, {"max_expires": 200_000_000}])
+async def test_pulls_keep_to_the_limits_of_an_existing_consumer(bus, world, limit):
+    await bus.jetstream.add_stream(name=bus.name, subjects=[bus.name])
+    config = {"durable_name": bus.name, "ack_policy": "explicit", **limit}
+    await bus.client.request(
+        f"$JS.API.CONSUMER.DURABLE.CREATE.{bus.name}.{bus.name}",
+        json.dumps({"stream_name": bus.name, "config": config}).encode(),
+    )
+    for _ in range(5):
+        await bus.send_model(ORDER)
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        await world.has_done(5)
+
+
+async def test_consuming_and_publishing_go_on_after_the_server_sends_an_error(bus, world):
+    async with world.coordinator() as coordinator, bus.broker() as broker, bus.bind(coordinator, broker):
+        client = await broker.connect()
+        await client.publish("x" * 5000)  # Over max_control_line, so the server hangs up with an error.
+        await eventually(lambda: client.last_error or client.stats["reconnects"])
+        await bus.send_model(ORDER)
+        await world.has_done(1)
+        await bus.publisher(broker)(ORDER, SagaContext())
         await world.has_done(2)

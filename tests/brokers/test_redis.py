@@ -14,10 +14,14 @@ def kind():
     return "redis"
 
 
-@pytest.mark.parametrize("options", ["", "?protocol=2", "?protocol=3"])
+@pytest.mark.parametrize(
+    "options",
+    ["", "?protocol=2", "?protocol=3", "?legacy_responses=false", "?legacy_responses=false&protocol=3"],
+)
 async def test_each_form_of_entry_gives_the_same_message(bus, world, options):
     broker = RedisBroker(bus.url + options, logger=None)
-    async with world.coordinator() as coordinator, broker, bus.bind(coordinator, broker):
+    # With so long a wait, no entry that was misread can arrive by being claimed.
+    async with world.coordinator() as coordinator, broker, bus.bind(coordinator, broker, ack_wait=3600):
         await broker.publish(ORDER, stream=bus.name, headers={"type": "Placed"})
         await bus.send(ORDER.model_dump_json().encode(), {"type": "Placed"})
         await bus.client.xadd(bus.name, {"type": "Placed", "order_id": "Zoë", "amount": 5})
