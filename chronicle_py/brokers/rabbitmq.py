@@ -24,7 +24,7 @@ with from_extra("rabbitmq"):
     from aiormq.abc import AbstractChannel, DeliveredMessage
     from faststream.rabbit import RabbitBroker, RabbitExchange, RabbitQueue
 
-    from chronicle_py.brokers import amqp
+    from chronicle_py.brokers import amqp, amqp_fields
 
 __all__ = ["bind", "publisher"]
 
@@ -90,6 +90,7 @@ class _RabbitBinding(Binding[DeliveredMessage]):
         self._dead_letter = dead_letter or f"{self._source}.dead"
         if self._dead_letter == self._source:
             raise SagaDefinitionError("dead_letter must be another queue than the one consumed")
+        amqp_fields.read_leniently()
         self._sender = amqp.Sender(broker)
         self._channel: AbstractChannel | None = None
         self._unsettled: set[int] = set()
@@ -191,7 +192,7 @@ class _RabbitBinding(Binding[DeliveredMessage]):
 
     async def _copy(self, raw: DeliveredMessage, queue: str, added: dict[str, Any]) -> None:
         properties = copy(raw.header.properties)
-        headers = {**(properties.headers or {}), ROUTE_HEADER: _route_of(raw), **added}
+        headers = {**amqp_fields.writable(properties.headers or {}), ROUTE_HEADER: _route_of(raw), **added}
         if _id_of(raw) is None:
             headers[_NO_ID_HEADER] = True
         # These would route the copy elsewhere, age it, have it expire, or have it refused.

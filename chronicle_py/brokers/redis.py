@@ -128,7 +128,7 @@ class _RedisBinding(LeasingBinding[_Entry]):
             self._group, _CONSUMER, {self._source: ">"}, count, block=int(_POLL_SECONDS * 1000)
         )
         if isinstance(streams, dict):  # RESP3, which nests the entries, or `legacy_responses=False`.
-            entries = next(iter(streams.values()), [])
+            entries: Any = next(iter(streams.values()), [])
             return entries[0] if entries and isinstance(entries[0], list) else entries
         return [entry for _, entries in streams or () for entry in entries]
 

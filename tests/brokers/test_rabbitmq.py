@@ -1,5 +1,7 @@
 import asyncio
 import json
+import struct
+from datetime import UTC, datetime
 
 import pytest
 from aiormq import spec
@@ -133,3 +135,49 @@ async def test_handlers_may_outlast_the_consumer_timeout(bus, world):
         ("2", 1),
     ]
     await bus.is_left_with(0)
+
+
+class FromAnotherClient(spec.Basic.Properties):
+    """Sends field types that pamqp reads and doesn't write: a string that is not UTF-8, and a double."""
+
+    def encode_property(self, name, value):
+        if name != "headers":
+            return super().encode_property(name, value)
+        binary = b"S" + struct.pack(">I", 2) + b"\xff\xfe"
+        table = b"\x05trace" + binary + b"\x04hopsA" + struct.pack(">I", len(binary)) + binary
+        table += b"\x04sentd" + struct.pack(">d", 1798801234.567) + b"\x04halfd" + struct.pack(">d", 0.5)
+        table += b"\x04hugeF" + struct.pack(">I", 11) + b"\x01nd" + struct.pack(">d", 1e300)
+        return struct.pack(">I", len(table)) + table
+
+
+async def test_a_dead_letter_keeps_binary_and_double_headers_and_blocks_nothing(bus, world):
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=1):
+        await send(bus, FromAnotherClient(message_type="Unknown", headers={"replaced": True}))
+        await bus.send_model(ORDER)
+        await world.has_done(1)
+    [letter] = await bus.dead_letters()
+    assert (letter.headers["trace"], letter.headers["hops"]) == (b"\xff\xfe", [b"\xff\xfe"])
+    assert (float(letter.headers["sent"]), float(letter.headers["huge"]["n"])) == (1798801234.567, 1e300)
+    assert letter.headers["half"] == 0.5
+
+
+class WithBinaryIdsAndNanoseconds(spec.Basic.Properties):
+    def encode_property(self, name, value):
+        nanoseconds = struct.pack(">Q", 1798801234_567890123)
+        if name == "message_id":
+            return bytes([len(value) // 2]) + bytes.fromhex(value)
+        if name == "headers":
+            return struct.pack(">I", 12) + b"\x02atT" + nanoseconds
+        return nanoseconds if name == "timestamp" else super().encode_property(name, value)
+
+
+async def test_binary_ids_and_nanoseconds_block_nothing_and_ids_stay_distinct(bus, world):
+    sent = datetime.fromtimestamp(1798801234, UTC)
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=1):
+        for name, identity in ("Unknown", "ff" * 200), ("Placed", "ff"), ("Placed", "ff"), ("Placed", "fe"):
+            properties = {"message_type": name, "message_id": identity, "timestamp": sent, "headers": {}}
+            await send(bus, WithBinaryIdsAndNanoseconds(**properties))
+        await world.has_done(2)
+    assert [context.message_id for _, context in world.done] == ["\\xff", "\\xfe"]
+    [letter] = await bus.dead_letters()
+    assert letter.headers["at"] == sent
