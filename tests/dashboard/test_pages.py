@@ -126,3 +126,11 @@ async def test_another_services_saga_can_be_read_and_assigned_but_not_retried(ur
         page = (await client.get("/saga?saga=OrderSaga&id=a")).text
     assert re.findall('name="action" value="(.*?)"', page) == ["assign"]
     assert "This application has no OrderSaga" in page
+
+
+async def test_a_refund_in_doubt_is_marked_on_the_undo_and_not_on_the_charge(client, stick):
+    await stick("stuck")
+    [link, *_] = re.findall(r'href="([^"]*stuck[^"]*)"', (await client.get("/")).text)
+    page = (await client.get(html.unescape(link))).text
+    assert re.search("succeeded.*?needs a person.*?in doubt", page, re.DOTALL)
+    assert page.count(">in doubt<") == 1
