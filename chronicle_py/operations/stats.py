@@ -35,6 +35,8 @@ class EffectInDoubt:
     sequence: int
     name: str
     effect_key: str
+    compensation_key: str | None
+    """Set once the undo has been tried; the doubt is then about that."""
     since: datetime
 
 
@@ -85,7 +87,15 @@ async def stats(engine: Engine, sagas: Sequence[str], window_start: int) -> Stat
         if view.needs_attention:
             needs_person.append(summary)
         in_doubt += [
-            EffectInDoubt(view.saga, view.saga_id, each.sequence, each.name, each.effect_key, each.started_at)
+            EffectInDoubt(
+                view.saga,
+                view.saga_id,
+                each.sequence,
+                each.name,
+                each.effect_key,
+                each.compensation_key,
+                each.started_at,
+            )
             for each in view.effects
             if each.in_doubt
         ]
