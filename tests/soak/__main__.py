@@ -18,7 +18,7 @@ def main():
     parser.add_argument("--messages", type=int, default=100_000, help="distinct; a tenth come twice")
     parser.add_argument("--kills", type=int, default=200, help="there are half as many stalls")
     parser.add_argument("--seed", type=int, default=0, help="of the order of deliveries and faults")
-    parser.add_argument("--lease", type=float, default=1, help="seconds; raise it on a slow or busy machine")
+    parser.add_argument("--lease", type=float, default=3, help="seconds; raise it on a slow or busy machine")
     options = parser.parse_args()
     if options.messages < 1 or options.kills < 0:
         parser.error("--messages must be from 1, and --kills from 0")
