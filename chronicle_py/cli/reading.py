@@ -114,9 +114,17 @@ async def stats(
     if found.in_doubt:
         heading("Longest in doubt")
         print_table(
-            ("SAGA", "ID", "#", "MESSAGE", "AGE", "KEY"),
+            ("SAGA", "ID", "#", "MESSAGE", "AGE", "KEY", "UNDO KEY"),
             [
-                (each.saga, each.saga_id, str(each.sequence), each.name, age(each.since), each.effect_key)
+                (
+                    each.saga,
+                    each.saga_id,
+                    str(each.sequence),
+                    each.name,
+                    age(each.since),
+                    each.effect_key,
+                    each.compensation_key or "",
+                )
                 for each in found.in_doubt[:_LISTED_IN_STATS]
             ],
         )

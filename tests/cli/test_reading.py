@@ -88,6 +88,8 @@ def test_stats_gives_the_five_signals(chronicle, shop):
     assert re.search("7d or more +1 +■+ +1,250.50", shown)
     [stats] = chronicle("stats", "--window", "60d", "--json", *STORE).rows
     assert stats["undo_retries"] == [{"service": "payments", "error": "ConnectionError", "count": 1}]
+    [refund] = stats["in_doubt"]
+    assert re.search(f"{refund['effect_key']} +{refund['compensation_key']}", shown)
 
 
 def test_an_empty_store_has_nothing_to_list_and_no_signals(chronicle, bank):

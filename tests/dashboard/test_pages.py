@@ -134,3 +134,11 @@ async def test_a_refund_in_doubt_is_marked_on_the_undo_and_not_on_the_charge(cli
     page = (await client.get(html.unescape(link))).text
     assert re.search("succeeded.*?needs a person.*?in doubt", page, re.DOTALL)
     assert page.count(">in doubt<") == 1
+
+
+async def test_the_first_page_gives_the_key_of_a_refund_in_doubt(client, coordinator, stick):
+    await stick("stuck")
+    charge = (await coordinator.inspect("OrderSaga", "stuck")).effects[1]
+    page = (await client.get("/")).text
+    assert f"<code>{charge.compensation_key}</code>" in page
+    assert f"<code>{charge.effect_key}</code>" in page
