@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import AsyncExitStack
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any, TypeVar
 
@@ -61,14 +61,14 @@ async def _call_with_care(
     session, timeout = turn.session, method.mark.timeout
     engine = session.engine
     call = partial(method.call, saga, message, context, result)
-    async with AsyncExitStack() as stack:
-        if engine.observer is not None:
-            name = method.name if message is None else type(message).__name__
-            service = getattr(method.mark, "service", None)
-            activity = Activity(
-                turn.kind, session.key[0], name, message, context, turn.origin.get("trace"), service
-            )
-            stack.enter_context(engine.observer.watch(activity))
+    watching: AbstractContextManager[object] = nullcontext()
+    if engine.observer is not None:
+        name = method.name if message is None else type(message).__name__
+        trace, service = turn.origin.get("trace"), getattr(method.mark, "service", None)
+        watching = engine.observer.watch(
+            Activity(turn.kind, session.key[0], name, message, context, trace, service)
+        )
+    with watching:
         thread = None if method.is_async else _start_thread(engine, call, session)
         if timeout is None:
             return await (call() if thread is None else _result_of(thread))
