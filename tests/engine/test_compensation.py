@@ -1,10 +1,12 @@
 """The order of undos, what is undone, and the keys that effects get."""
 
+import asyncio
 import re
 
 import pytest
+from pydantic import BaseModel, Field
 
-from chronicle_py import Retry, SagaContext, TransientError, compensates, handles
+from chronicle_py import Retry, SagaContext, SagaUsageError, TransientError, compensates, handles
 from tests.engine.orders import (
     AuditSaga,
     Cancelled,
@@ -176,3 +178,64 @@ async def test_keys_differ_between_effects_undos_sagas_and_lives_and_fit_a_heade
     keys = [call.context.effect_key for call in world.calls]
     assert len(set(keys)) == len(keys) == 2 * (9 + 7)
     assert all(re.fullmatch(r"[\w-]{1,64}", key, re.ASCII) for key in keys)
+
+
+async def test_an_undo_whose_evidence_has_no_json_form_still_counts(shop, world):
+    world.script("refund", lambda saga: (loop := []).append(loop) or loop)
+
+    result = await shop.send_all(Placed(), Paid(), Cancelled())
+
+    assert (result.state, result.compensated[0].evidence) == ("rejected", "(a list that has no JSON form)")
+
+
+async def test_an_undo_that_leaves_data_that_cannot_be_stored_is_tried_again(shop, world, clock):
+    world.script("release", lambda saga: setattr(saga.data, "extra", object()))
+
+    result = await shop.send_all(Placed(), Cancelled())
+    assert (result.state, names(result.compensation_errors)) == ("compensating", ["Placed"])
+    await let_time_pass(shop, clock, minutes=1)
+
+    assert (await shop.view()).data.done == ["reserve", "cancel", "release"]
+
+
+async def test_an_undo_that_is_always_cut_short_goes_to_a_person_and_the_rest_go_on(shop, world, clock):
+    """As when it kills its process."""
+    world.always("refund", asyncio.CancelledError())
+    await asyncio.gather(shop.send_all(Placed(), Paid(), Cancelled()), return_exceptions=True)
+
+    await let_time_pass(shop, clock, minutes=45)
+
+    [case] = (await shop.view()).attention
+    assert (case.reason, case.name, type(case.error).__name__) == ("undo_failed", "Paid", "Interrupted")
+    assert world.names()[3:] == ["refund"] * 21 + ["release"]
+
+
+class Aliased(BaseModel):
+    refund_id: str = Field("r-1", serialization_alias="refundId")
+
+
+@pytest.mark.parametrize(
+    ("returned", "evidence"),
+    [
+        ([float("inf"), b"\xff", Ellipsis], ["Infinity", "_w==", "Ellipsis"]),
+        (Aliased(), {"refund_id": "r-1"}),
+        ("x" * 2**21, "(a str of over 2 MiB)"),
+    ],
+    ids=["beyond JSON", "a model with an alias", "too big"],
+)
+async def test_what_an_undo_returns_is_kept_as_json_of_bounded_size(shop, world, returned, evidence):
+    world.script("refund", lambda saga: returned)
+
+    assert (await shop.send_all(Placed(), Paid(), Cancelled())).compensated[0].evidence == evidence
+
+
+async def test_a_saga_kept_from_an_undo_cannot_be_used_after_it(start, world):
+    class Publishing(OrderSaga):
+        publishes = (Noted,)
+
+    kept = []
+    world.script("release", kept.append)
+    await (await start(Publishing, publisher=print)).send_all(Placed(), Cancelled())
+
+    with pytest.raises(SagaUsageError, match="publish"):
+        kept[0].publish(Noted())

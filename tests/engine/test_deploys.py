@@ -204,3 +204,31 @@ async def test_an_undo_added_by_a_deploy_covers_effects_from_before_it(start, wo
     await (await start(release(refunds=False))).send_all(Placed(), Paid())
 
     assert (await (await start(release())).send(Cancelled())).data.done == ["begin", "charge", "refund"]
+
+
+async def test_an_undo_that_a_rollback_takes_away_half_done_goes_to_a_person(start, world, clock):
+    old, new = await start(release(refunds=False)), await start(release())
+    await old.send_all(Placed(), Paid())
+    world.script("refund", OSError())
+    await new.send(Cancelled())
+
+    await let_time_pass(old, clock, minutes=1)
+
+    [case] = (await old.view()).attention
+    assert (case.reason, case.name, type(case.error).__name__) == ("undo_failed", "Paid", "UnreadableSaga")
+    assert (await new.retry("OrderSaga", "o-1")).state == "rejected"
+
+
+async def test_code_that_lacks_an_interrupted_messages_handler_names_it_and_leaves_it(start, world):
+    class OnlyPublishes(release(charges=None)):
+        name = "OrderSaga"
+        publishes = (Paid,)
+
+    new, old = await start(release(refunds=False)), await start(OnlyPublishes, publisher=print)
+    world.script("charge", TransientError())
+    await new.send_all(Placed(), Paid())
+
+    with pytest.raises(ChronicleError, match="OrderSaga has an interrupted Paid"):
+        await old.send(Noted(), "m-3")
+
+    assert (await new.send(Noted(), "m-3")).data.done == ["begin", "charge", "begin"]

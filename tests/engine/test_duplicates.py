@@ -156,3 +156,53 @@ async def test_with_no_id_a_saga_that_finished_knows_the_redelivery_that_another
         ("duplicate", ["reserve", "charge"]),
         ("handled", ["reserve", "charge"]),
     ]
+
+
+async def test_an_empty_text_is_no_id_and_no_dedupe_value(start, world):
+    shop = await start(ByNote)
+    await shop.send(Placed())
+
+    for message_id in None, None, "", "":
+        await shop.send(Noted(note=""), message_id)
+
+    assert world.notes() == [""] * 4
+
+
+async def test_with_no_id_a_cancelled_redelivery_is_redelivered_in_its_turn(start, world):
+    shop, other = await start(), await start()
+    await shop.send(Placed())
+    await world.gate("charge").cancel(shop.send(Paid()))
+    await world.gate("charge").cancel(shop.send(Paid()))
+
+    await other.send(Paid())
+
+    assert world.effects("o-1") == ["reserve", "charge"]
+
+
+async def test_with_no_id_a_call_whose_hook_raised_is_known_to_any_process_and_only_once(start, world):
+    shop, other = await start(), await start()
+    await shop.send(Placed())
+    with pytest.raises(ZeroDivisionError):
+        await shop.send(Shipped(), on_completed=lambda message, context: 1 / 0)
+    await shop.run_due()
+
+    outcomes = [(await each.send(Shipped())).outcome for each in (other, shop)]
+
+    assert outcomes == ["duplicate", "ignored"]
+
+
+async def test_with_no_id_redeliveries_that_another_saga_keeps_failing_take_effect_once(start, world):
+    class Lost(AuditSaga):
+        def resolve_id(self, message, context):
+            raise LookupError("no such order")
+
+    healthy, shop = await start(), await start(OrderSaga, Lost)
+    await healthy.send(Placed())
+
+    for note in 1, 2, 1, 2, 1:
+        with pytest.raises(LookupError):
+            await shop.process(Noted(note=note))
+    await shop.run_due()
+    outcomes = [(await healthy.send(Noted(note=note))).outcome for note in (1, 2, 1)]
+
+    assert (outcomes, world.notes()) == (["duplicate", "duplicate", "handled"], [1, 2, 1])

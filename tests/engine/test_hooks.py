@@ -1,11 +1,13 @@
 """The hooks passed to `process`, and a saga's own."""
 
 import asyncio
+import threading
 
 import pytest
 
-from chronicle_py import CompensationRejected, TransientError
+from chronicle_py import CompensationRejected, SagaBusy, TransientError
 from tests.engine.orders import Cancelled, Gate, HookedSaga, Noted, Paid, Placed, Shipped, let_time_pass
+from tests.support import eventually
 
 
 @pytest.fixture
@@ -159,3 +161,53 @@ async def test_a_sagas_hook_that_is_always_cut_short_does_not_strand_the_undos(s
 
     assert "release" in world.names()
     assert (await shop.view()).needs_attention
+
+
+async def test_a_callers_hook_gets_a_key_of_its_own_and_the_handlers_very_exception(shop, world):
+    contexts, error = [], OSError()
+    world.always("charge", error)
+
+    for order_id in "o-1", "o-2":
+        await shop.send(Placed(order_id=order_id))
+        await shop.send(
+            Paid(order_id=order_id), on_rejected=lambda message, context: contexts.append(context)
+        )
+
+    assert [(context.error, context.attempt) for context in contexts] == [(error, 1)] * 2
+    keys = [context.effect_key for context in contexts + [call.context for call in world.calls]]
+    assert all(keys)
+    assert len(set(keys)) == len(keys)
+
+
+@pytest.mark.parametrize(("last", "hook"), [(Shipped(), "on_completed"), (Cancelled(), "on_rejected")])
+async def test_either_of_a_callers_hooks_may_be_given_alone(shop, hooks, heard, last, hook):
+    await shop.send(Placed())
+    await shop.send(last, **{hook: hooks[hook]})
+
+    assert [each[1] for each in heard] == [last]
+
+
+async def test_a_callers_plain_hook_keeps_the_lock_after_the_call_is_cancelled(start, shop):
+    entered, leave = threading.Event(), threading.Event()
+    await shop.send(Placed())
+    sending = asyncio.create_task(
+        shop.send(Shipped(), on_completed=lambda *_: entered.set() or leave.wait(60))
+    )
+    await eventually(entered.is_set)
+
+    sending.cancel()
+    await asyncio.wait([sending])
+
+    try:
+        with pytest.raises(SagaBusy):
+            await (await start(lock_timeout=0.05)).send(Noted())
+    finally:
+        leave.set()
+
+
+async def test_on_compensated_gets_the_context_of_the_message_that_failed(start, world):
+    shop = await start(HookedSaga)
+    await shop.send(Placed(), "m-1")
+    await shop.send(Cancelled(), "m-2")
+
+    assert [context.message_id for context in world.contexts("on_compensated")] == ["m-2"]

@@ -7,7 +7,7 @@ import types
 import anyio
 import pytest
 
-from chronicle_py import TransientError
+from chronicle_py import Retry, TransientError, handles
 from tests.engine.orders import (
     Cancelled,
     HookedSaga,
@@ -17,6 +17,7 @@ from tests.engine.orders import (
     Placed,
     Shipped,
     let_time_pass,
+    redecorated,
     statuses,
 )
 
@@ -195,3 +196,64 @@ async def test_a_call_cancelled_at_any_await_takes_effect_once(
         assert world.effects(order_id) == result.data.done == ["reserve", *effects], point
         assert len((await shop.view(order_id)).effects) == 2, point
     assert point > len(effects)
+
+
+async def test_a_handler_that_is_always_cut_short_needs_attention(shop, world, clock):
+    """As when it kills its process."""
+    world.always("charge", asyncio.CancelledError())
+    await asyncio.gather(shop.send_all(Placed(), Paid()), return_exceptions=True)
+
+    await let_time_pass(shop, clock, minutes=20)
+
+    [case] = (await shop.view()).attention
+    assert (case.reason, type(case.error).__name__) == ("handler_failing", "Interrupted")
+
+
+async def test_a_message_that_needs_attention_is_tried_for_its_redelivery_but_not_for_a_later_one(
+    shop, world, clock
+):
+    world.always("charge", TransientError("bank is down"))
+    await shop.send(Placed())
+    await shop.send(Paid(), "m-1")
+    await let_time_pass(shop, clock, minutes=20)
+    assert str((await shop.view()).effects[-1].error) == "bank is down"
+    world.script("charge")
+
+    assert (await shop.send(Noted())).outcome == "parked"
+    assert (await shop.send(Paid(), "m-1")).data.done == ["reserve", "charge", "note"]
+
+
+async def test_a_later_message_does_not_run_again_a_handler_whose_last_crash_used_up_its_attempts(
+    shop, world, clock
+):
+    world.always("charge", asyncio.CancelledError())
+    await asyncio.gather(shop.send_all(Placed(), Paid()), return_exceptions=True)
+
+    for number in range(20):
+        clock.advance(minutes=1)
+        [result] = await asyncio.gather(shop.send(Noted(), number), return_exceptions=True)
+        if (await shop.view()).needs_attention:
+            break
+
+    assert result.outcome == "parked"
+
+
+async def test_a_resumed_handler_that_retries_in_place_gets_its_message_each_time(start, world):
+    shop = await start(redecorated("charge", handles(retry=Retry(2, on=OSError))))
+    world.script("charge", TransientError(), OSError())
+    await shop.send(Placed())
+
+    outcomes = [(await shop.send(Paid(note=7), "m-1")).outcome for _ in range(2)]
+
+    assert outcomes == ["parked", "handled"]
+    assert [call.message for call in world.calls_of("charge")] == [Paid(note=7)] * 3
+
+
+async def test_a_duplicate_of_another_message_does_not_cut_a_back_off_short(shop, world):
+    world.script("charge", TransientError())
+    await shop.send(Placed(), "m-1")
+    await shop.send(Paid())
+
+    await shop.send(Placed(), "m-1")
+
+    assert world.names() == ["reserve", "charge"]

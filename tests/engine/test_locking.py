@@ -6,7 +6,17 @@ import threading
 import pytest
 
 from chronicle_py import ChronicleError, SagaBusy, SagaContext, handles
-from tests.engine.orders import Cancelled, HookedSaga, Noted, OrderSaga, Paid, Placed, Shipped
+from tests.engine.orders import (
+    AuditSaga,
+    Cancelled,
+    Gate,
+    HookedSaga,
+    Noted,
+    OrderSaga,
+    Paid,
+    Placed,
+    Shipped,
+)
 from tests.support import eventually
 
 
@@ -198,3 +208,59 @@ async def test_a_handler_may_call_another_saga_but_not_come_back_to_its_own_thro
 
     assert result.state == "completed"
     assert "inside" in str((await shop.view("o-2")).error)
+
+
+class GatedLookup(OrderSaga):
+    async def resolve_id(self, message, context):
+        if message.note == "slow":
+            await self.world.lookup(self)
+        return message.order_id if message.note != "broken" else 1 / 0
+
+
+async def test_a_failed_lookup_neither_blocks_later_messages_nor_lets_them_overtake(start, world):
+    shop, world.lookup = await start(GatedLookup), Gate()
+    await shop.send(Placed())
+    slow = await world.lookup.hold(shop.send(Noted(note="slow")))
+    with pytest.raises(ZeroDivisionError):
+        await shop.send(Noted(note="broken"))
+
+    later = asyncio.create_task(shop.send(Noted(note="later")))
+    await shop.view()
+    world.lookup.opened.set()
+    await asyncio.gather(slow, later)
+
+    assert world.notes() == ["slow", "later"]
+
+
+async def test_a_slow_lookup_does_not_hold_up_another_saga_class(start, world):
+    class Other(GatedLookup):
+        async def resolve_id(self, message, context):
+            return message.order_id
+
+    shop, world.lookup = await start(GatedLookup, Other), Gate()
+    slow = await world.lookup.hold(shop.process(Placed(note="slow")))
+
+    await world.gate("reserve").reached.wait()
+
+    slow.cancel()
+    await asyncio.wait([slow])
+    assert await shop.inspect(GatedLookup, "o-1") is None
+
+
+async def test_a_call_for_two_sagas_that_is_cancelled_at_once_leaves_neither_locked(start):
+    shop = await start(OrderSaga, AuditSaga, lock_timeout=5)
+    sending = asyncio.create_task(shop.process(Placed()))
+    asyncio.get_running_loop().call_soon(sending.cancel)
+    await asyncio.wait([sending])
+
+    assert [each.outcome for each in await shop.process(Placed())] == ["handled"] * 2
+
+
+async def test_a_call_that_comes_back_to_its_own_saga_is_refused_and_still_reaches_the_other(start, world):
+    shop = await start(OrderSaga, AuditSaga)
+    world.script("reserve", lambda saga: shop.process(Noted()))
+
+    own, _ = await shop.process(Placed())
+
+    assert (own.state, (await shop.inspect(AuditSaga, "o-1")).data.done) == ("rejected", ["reserve", "note"])
+    assert "from inside its own handler" in str(own.error)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chronicle_py import CompensationRejected, handles
+from chronicle_py import CompensationRejected, TransientError, handles
 from tests.engine.orders import (
     Cancelled,
     Noted,
@@ -126,3 +126,21 @@ async def test_an_explicit_reject_unwinds_a_completed_saga(start, world):
     result = await shop.send_all(Placed(), Paid(), Shipped(), Noted())
 
     assert (result.state, world.names()[-2:]) == ("rejected", ["refund", "release"])
+
+
+@pytest.mark.parametrize("days", [1, 8])
+@pytest.mark.parametrize("ending", ["start", "reject"])
+async def test_the_wait_for_a_start_leaves_nothing_for_the_worker_or_a_person(
+    shop, world, clock, days, ending
+):
+    await shop.send(Noted())
+    clock.advance(days=days)
+    await shop.run_due()
+
+    await (shop.send(Placed()) if ending == "start" else shop.reject(OrderSaga, "o-1", "gave up"))
+    assert (await shop.view()).wake_at is None
+    world.always("charge", TransientError())
+    if ending == "start":
+        assert (await shop.send_all(Paid(), Noted())).outcome == "parked"
+
+    assert not (await shop.view()).needs_attention

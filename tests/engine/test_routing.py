@@ -7,7 +7,7 @@ from uuid import UUID
 import pytest
 from pydantic import BaseModel
 
-from chronicle_py import InvalidMessage, Saga, SagaContext, handles, starts
+from chronicle_py import InvalidMessage, Saga, SagaBusy, SagaContext, handles, starts
 from tests.engine.orders import (
     AuditSaga,
     Noted,
@@ -187,3 +187,17 @@ async def test_resolve_id_overrides_correlate_by(world, saga):
         [result] = await shop.process(Placed(), SagaContext(metadata={"tenant": "acme"}))
 
     assert result.saga_id == world.contexts("reserve")[0].saga_id == "acme/o-1"
+
+
+async def test_a_saga_that_is_busy_does_not_cut_short_the_wait_for_another(start, world):
+    holder, shop = await start(), await start(OrderSaga, AuditSaga, lock_timeout=0.01)
+    gate = world.gate("reserve")
+    held = await gate.hold(holder.send(Placed()))
+    world.script("reserve", lambda saga: asyncio.sleep(0.1))
+
+    with pytest.raises(SagaBusy):
+        await shop.process(Placed(), SagaContext(message_id="m-2"))
+
+    assert (await shop.inspect(AuditSaga, "o-1")).data.done == ["reserve"]
+    gate.opened.set()
+    await held

@@ -1,13 +1,15 @@
-"""A real process is stopped in a handler until its lease has run out, and then goes on."""
+"""A process is held up in a handler until its lease has run out, and then goes on."""
 
+import asyncio
 import os
 import signal
 
 import pytest
 
-from chronicle_py import SagaBusy, TransientError
+from chronicle_py import CompensationRejected, SagaBusy, StoreError, TransientError
 from tests.engine.orders import Cancelled, Noted, Paid, Placed, Shop
 from tests.engine.processes import exit_code
+from tests.engine.tapping import Outage
 from tests.servers import make_store
 from tests.support import eventually
 
@@ -101,3 +103,125 @@ async def test_a_stalled_handler_that_ends_after_its_undo_is_undone_again_under_
     assert again.context.effect_key != first.context.effect_key
     assert again.context.forward_key == ledger.contexts("charge")[0].effect_key
     assert ((await survivor.view()).state, len(ledger.calls_of("release"))) == ("rejected", 1)
+
+
+@pytest.fixture
+def outage():
+    return Outage()
+
+
+@pytest.fixture
+async def wake(start, shop, world, clock, outage):
+    """Holds another coordinator's charge past its lease, and returns what lets it end."""
+    stalled, gate = await start(tap=outage), world.gate("charge")
+    await stalled.send(Placed())
+    sending = await gate.hold(stalled.send(Paid(), "stalled"))
+    clock.advance(minutes=5)
+
+    async def wake(error=SagaBusy):
+        gate.opened.set()
+        with pytest.raises(error):
+            await sending
+
+    return wake
+
+
+async def test_a_saga_is_compensating_again_while_a_stalled_handler_is_undone_again(wake, shop, world, clock):
+    await shop.reject("OrderSaga", "o-1", "gave up")
+    gate = world.gate("refund")
+
+    waking = await gate.hold(wake())
+    view = await shop.view()
+    gate.opened.set()
+    await waking
+
+    assert (view.state, view.since.timestamp()) == ("compensating", clock.now())
+
+
+async def test_a_stalled_handler_that_ends_in_an_outage_is_undone_again_when_the_store_is_back(
+    wake, shop, world, outage
+):
+    await shop.reject("OrderSaga", "o-1", "gave up")
+    outage.down = True
+    await wake(StoreError)
+    refused = outage.refused
+    await eventually(lambda: outage.refused >= refused + 2, "a refused clean-up and a refused review")
+    for _ in range(500):
+        await asyncio.sleep(0)
+    assert outage.refused < refused + 10, "the review backs off"
+    outage.down = False
+
+    await eventually(lambda: len(world.calls_of("refund")) == 2, "the second refund")
+
+    assert len({context.effect_key for context in world.contexts("refund")}) == 2
+
+
+@pytest.mark.parametrize("reborn", [False, True], ids=["purged", "purged and started again"])
+async def test_a_stalled_handler_whose_saga_was_purged_is_reported_and_undoes_nothing(
+    wake, shop, world, caplog, reborn
+):
+    await shop.reject("OrderSaga", "o-1", "gave up")
+    assert await shop.purge(older_than=0, forget=reborn) == 1
+    if reborn:
+        await shop.send_all(Placed(), Paid())
+    before = world.names()
+
+    await wake()
+
+    assert "OrderSaga 'o-1' was purged while a handler stalled" in caplog.text
+    assert world.names() == before
+
+
+@pytest.mark.parametrize(("act", "refunds"), [("resolve", 2), ("accept", 1)])
+async def test_a_stalled_handler_reopens_what_a_person_resolved_but_not_what_they_accepted(
+    wake, shop, world, act, refunds
+):
+    world.script("refund", CompensationRejected())
+    [case] = (await shop.reject("OrderSaga", "o-1", "gave up")).attention
+    await getattr(shop, act)("OrderSaga", "o-1", case.sequence)
+
+    await wake()
+
+    assert (len(world.calls_of("refund")), (await shop.view()).state) == (refunds, "rejected")
+
+
+async def test_each_of_two_stalled_attempts_that_ends_after_the_undo_is_undone(
+    wake, start, shop, world, clock
+):
+    second, gate = await start(), world.gate("charge")
+    sending = await gate.hold(second.send(Paid(), "stalled"))
+    clock.advance(minutes=5)
+    await shop.reject("OrderSaga", "o-1", "gave up")
+
+    await wake()
+    gate.opened.set()
+    with pytest.raises(SagaBusy):
+        await sending
+
+    assert len({context.effect_key for context in world.contexts("refund")}) == 3
+
+
+async def test_a_failed_undo_is_tried_under_a_new_key_once_a_stalled_handler_has_ended(wake, shop, world):
+    world.script("refund", TimeoutError())
+    await shop.reject("OrderSaga", "o-1", "gave up")
+
+    await wake()
+
+    first, again = world.contexts("refund")
+    assert again.effect_key != first.effect_key
+
+
+async def test_a_handler_that_failed_before_its_process_stalled_is_undone_under_one_key(
+    start, shop, world, clock
+):
+    stalled, gate = await start(), world.gate("release")
+    world.script("charge", OSError())
+    sending = await gate.hold(stalled.send_all(Placed(), Paid()))
+    clock.advance(minutes=5)
+    await shop.run_due()
+
+    gate.opened.set()
+    with pytest.raises(SagaBusy):
+        await sending
+
+    assert world.names() == ["reserve", "charge", "refund", "release", "release"]

@@ -161,3 +161,20 @@ async def test_a_store_fault_that_a_handler_meets_in_another_saga_does_not_rejec
     result = await shop.send(Placed())
 
     assert (result.outcome, result.state, type(result.error)) == ("parked", "pending", StoreError)
+
+
+@pytest.mark.parametrize(("applied", "outcome"), [(True, "duplicate"), (False, "parked")])
+async def test_with_no_id_a_message_that_met_an_outage_while_being_parked_is_parked_once(
+    start, world, applied, outcome
+):
+    shop = await start(tap=(tap := FaultAtWrite(applied, lasting=True)))
+    await shop.send(Paid(note=1))
+    tap.countdown = 1
+    with pytest.raises(StoreError):
+        await shop.send(Paid(note=2))
+    tap.down = False
+
+    assert (await shop.send(Paid(note=2))).outcome == outcome
+    assert (await shop.send(Paid(note=2))).outcome == "parked", "a new message, as the last call returned"
+    await shop.send(Placed())
+    assert [call.message.note for call in world.calls_of("charge")] == [1, 2, 2]

@@ -1,8 +1,11 @@
 """Undos that a later message confirms."""
 
 import asyncio
+from uuid import UUID
 
-from chronicle_py import SagaContext, compensates
+import pytest
+
+from chronicle_py import SagaContext, compensates, handles
 from tests.operations.shop import (
     Cancel,
     Charge,
@@ -43,7 +46,9 @@ async def test_a_failure_message_hands_the_refund_to_a_person(rig):
     result = await app.send(Placed(), Charge(), Cancel(), RefundFailed())
     assert (result.outcome, result.state) == ("handled", "compensation_failed")
     assert await refunds(app) == ["compensation_rejected"]
-    assert reasons(await app.view()) == ["undo_rejected"]
+    [case] = (await app.view()).attention
+    assert (case.reason, type(case.error).__name__) == ("undo_rejected", "CompensationRejected")
+    assert "RefundFailed" in str(case.error)
 
 
 async def test_a_confirmation_that_comes_twice_settles_one_refund(rig, world):
@@ -145,3 +150,95 @@ async def test_returning_false_awaits_no_confirmation(rig, world):
     world.fail("p1")
     assert (await app.send(Placed(), Charge())).state == "rejected"
     assert world.standing == []
+
+
+@pytest.mark.parametrize("receipt", [{"charge": "ch-p1"}, {}, "ch-p1"], ids=repr)
+async def test_a_result_that_is_plain_json_is_matched_only_by_the_named_key(rig, receipt):
+    class PlainResult(Order):
+        @handles
+        async def charge(self, message: Charge):
+            return receipt
+
+        @compensates(confirmed_by=ChargeReversed, match="charge")
+        async def refund(self, message: Charge) -> None: ...
+
+    app = await rig.start(PlainResult)
+    result = await app.send(Placed(), Charge(), Cancel(), ChargeReversed(charge="ch-p1"))
+    assert result.state == ("rejected" if "charge" in receipt else "compensating")
+
+
+class Unmatched(Order):
+    @compensates(confirmed_by=RefundAccepted, failed_by=RefundFailed)
+    async def refund(self, message: Charge) -> None: ...
+
+
+@pytest.mark.parametrize("expected", [["compensated"], ["compensation_pending"] * 2], ids=["one", "two"])
+async def test_with_no_field_to_match_an_answer_counts_only_if_one_effect_can_be_meant(rig, expected):
+    app = await rig.start(Unmatched)
+    await app.send(Placed(), *[Charge()] * len(expected), Cancel(), RefundAccepted())
+    assert await refunds(app) == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"), [(RefundAccepted, "compensated"), (RefundFailed, "accepted_residual_effect")]
+)
+@pytest.mark.parametrize("saga", [RefundConfirmed, Unmatched])
+async def test_a_loss_that_a_person_accepted_is_changed_only_by_a_confirmation(rig, saga, answer, expected):
+    app = await rig.start(saga)
+    await app.send(Placed(), Charge(), Cancel())
+    await app.accept(saga, "1", (await app.effect("Charge")).sequence)
+    assert ((await app.send(answer())).state, await refunds(app)) == ("rejected", [expected])
+
+
+async def test_a_confirmation_of_a_refund_that_was_never_requested_leaves_an_accepted_loss(rig):
+    app = await rig.start(RefundConfirmed)
+    await app.send(Placed(), Cancel(), Charge())
+    await app.accept(RefundConfirmed, "1", (await app.effect("Charge")).sequence)
+    await app.send(RefundAccepted())
+    assert await refunds(app) == ["accepted_residual_effect"]
+
+
+async def test_an_answer_that_is_parked_before_the_start_is_kept_as_unmatched(rig, clock):
+    app = await rig.start(RefundConfirmed)
+    assert (await app.send(RefundAccepted())).outcome == "parked"
+    await app.send(Placed(), Charge(), Cancel())
+    answer = await app.effect("RefundAccepted")
+    assert (answer.status, answer.ended_at.timestamp()) == ("unmatched", clock.now())
+    assert await refunds(app) == ["compensation_pending"]
+
+
+class Numbered(Message):
+    payment: int | UUID | float
+
+
+@pytest.mark.parametrize("payment", [7, UUID(int=7)], ids=["number", "uuid"])
+async def test_an_answer_matches_the_text_of_its_number_or_uuid(rig, payment):
+    class Loose(Order):
+        @compensates(confirmed_by=Numbered, match="payment")
+        async def refund(self, message: Charge) -> None: ...
+
+    app = await rig.start(Loose)
+    await app.send(Placed(), Charge(payment=str(payment)), Charge(), Cancel(), Numbered(payment=0.5))
+    await app.send(Numbered(payment=payment))
+    assert await refunds(app) == ["compensated", "compensation_pending"]
+
+
+async def test_an_answer_with_no_value_does_not_match_an_effect_with_none(rig):
+    class Vague(Message):
+        charge: str | None = None
+
+    class AlwaysAsks(Order):
+        @compensates(confirmed_by=Vague, match="charge")
+        async def refund(self, message: Charge) -> None: ...
+
+    app = await rig.start(AlwaysAsks)
+    rig.world.fail("p1")
+    await app.send(Placed(), Charge(), Vague())
+    assert await refunds(app) == ["compensation_pending"]
+
+
+async def test_answers_to_equal_refunds_settle_those_awaited_first_in_the_order_requested(rig, world):
+    app = await rig.start(RefundConfirmed)
+    world.fail("undo p1", times=1)
+    await app.send(Placed(), Charge(), Charge(), Charge(), Cancel(), RefundAccepted())
+    assert await refunds(app) == ["compensation_pending", "compensated", "compensation_pending"]

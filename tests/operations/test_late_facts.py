@@ -145,3 +145,21 @@ async def test_a_stalled_charge_changes_nothing_if_another_attempt_had_returned(
     assert ((await app.after()).state, world.standing) == ("rejected", [])
     assert world.tried("undo p1") == ["undo p1"]
     assert (await app.effect("Charge")).evidence is True
+
+
+async def test_a_saga_is_compensating_again_while_a_late_fact_is_undone(rig, world):
+    app, gate = await rig.start(UndoesLateCharges), world.hold("undo p1")
+    await app.send(Placed(), Cancel())
+    sending = asyncio.create_task(app.send(Charge()))
+    await gate.reached.wait()
+    view = await app.view()
+    gate.opened.set()
+    assert (view.state, (await sending).state) == ("compensating", "rejected")
+
+
+async def test_a_late_message_that_awaits_a_ruling_does_not_end_the_saga_a_second_time(rig, clock):
+    app = await rig.start(Order)
+    await app.send(Placed(), Cancel())
+    ended = (await app.view()).since
+    clock.advance(60)
+    assert ((await app.send(Charge())).state, (await app.view()).since) == ("rejected", ended)

@@ -182,3 +182,20 @@ async def test_publishing_an_undeclared_type_is_a_clear_error(rig, world):
     assert "publishes" in str(result.error)
     await app.run_due()
     assert world.sent == []
+
+
+@pytest.mark.parametrize(("rejects", "sent"), [(True, ["sorry"]), (False, [])])
+async def test_with_data_that_cannot_be_stored_only_an_explicit_rejection_still_publishes(
+    rig, world, rejects, sent
+):
+    class Spoiling(Order):
+        @handles
+        async def cancel(self, message: Cancel) -> None:
+            self.notify("sorry")
+            self.data.lines.append(object())
+            if rejects:
+                self.reject("cancelled")
+
+    app = await rig.start(Spoiling)
+    await app.send(Placed(), Cancel())
+    assert ((await app.after()).state, world.sent) == ("rejected", sent)

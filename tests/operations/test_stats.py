@@ -4,6 +4,8 @@ import asyncio
 from datetime import timedelta
 from decimal import Decimal
 
+import pytest
+
 from chronicle_py import CompensationRejected, TransientError
 from tests.operations.shop import (
     Book,
@@ -158,3 +160,14 @@ async def test_store_reads_do_not_grow_with_finished_history(rig, world, clock):
     assert (await app.stats()).sampled
     clock.advance(days=2)
     assert await reads() == alone
+
+
+@pytest.mark.parametrize("value", [None, float("nan"), float("inf")])
+async def test_a_business_value_that_is_no_finite_number_clears_the_last_one(rig, value):
+    class Revalued(Order):
+        def business_value(self):
+            return value if self.data.total is None else self.data.total
+
+    app = await rig.start(Revalued)
+    await app.send(Placed(total=5), Placed())
+    assert (await app.view()).value is None

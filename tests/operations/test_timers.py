@@ -3,7 +3,7 @@
 import asyncio
 from datetime import timedelta
 
-from chronicle_py import Clock, SagaContext, TransientError, handles, starts
+from chronicle_py import Clock, SagaContext, TransientError, compensates, handles, starts
 from tests.operations.shop import Book, Cancel, Charge, Message, Order, Placed, Shipped
 from tests.support import ManualClock
 
@@ -214,3 +214,24 @@ async def test_many_workers_fire_each_timer_once(rig, world, clock):
     await asyncio.gather(*(each.run_due() for each in workers))
     assert sorted(world.tried("expiry")) == sorted(f"expiry {id}" for id in range(12))
     assert len(world.calls("undo stock")) == 12
+
+
+async def test_each_timer_has_a_message_id_of_its_own_and_a_parked_message_gets_none(rig):
+    app = await rig.start(Timed)
+    for id in "12":
+        await app.send(Book(id=id), Placed(id=id))
+        await app.send(*[SetReminder(id=id, reminder=Remind(after=1))] * 2)
+    await app.after(1)
+
+    effects = [effect for id in "12" for effect in (await app.view(id)).effects]
+    assert len({each.message_id for each in effects if each.name == "Remind"} - {None}) == 4
+    assert [each.message_id for each in effects if each.name == "Book"] == [None, None]
+
+
+async def test_an_undo_that_schedules_a_message_still_succeeds(rig):
+    class Reminding(Timed):
+        @compensates
+        async def release(self, message: Placed) -> None:
+            self.schedule(Remind(), after=60)
+
+    assert (await (await rig.start(Reminding)).send(Placed(), Cancel())).state == "rejected"

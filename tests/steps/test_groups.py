@@ -147,3 +147,17 @@ async def test_members_share_commits_and_the_state_record_does_not_grow_with_the
     # Where state and log are apart, the record carries its last few entries, whose number varies a little.
     assert largest[400] < 1.5 * largest[100]
     assert (len(world.applied("undo")), world.standing) == (500, [])
+
+
+async def test_a_members_undo_is_stored_while_another_still_runs(rig, world):
+    app, slow = await rig.start(Trip), world.hold("undo room 1")
+    world.fail("payment")
+    running = asyncio.create_task(app.send(Plan(nights=2)))
+    await slow.reached.wait()
+
+    async def undone():
+        return [each for each in (await app.view()).effects if each.evidence == "ROOM 0"]
+
+    assert [each.compensation for each in await eventually(undone)] == ["compensated"]
+    slow.opened.set()
+    await running

@@ -189,3 +189,18 @@ async def test_a_cancelled_call_resumes_its_group_and_undoes_nothing(rig, world)
     assert (await app.send(Plan(), message_id="m")).state == "completed"
     assert world.standing == ["flight", "insurance", "payment", "room 0", "room 1", "room 2"]
     assert (world.tried("flight"), world.tried("undo")) == (["flight"], [])
+
+
+async def test_a_step_that_fails_after_completion_shows_its_error_while_it_waits(rig, world):
+    class Extra(Message): ...
+
+    class AfterCare(Trip):
+        @handles(after_completion=True)
+        async def extra(self, message: Extra) -> None:
+            await self.run(Flight(route="extra"))
+
+    app = await rig.start(AfterCare)
+    world.fail("extra")
+    assert (await app.send(Plan(), Extra())).outcome == "parked"
+    step = (await app.view()).effects[-1]
+    assert (step.status, str(step.error)) == ("interrupted", "extra is down")
