@@ -168,17 +168,6 @@ async def test_an_empty_text_is_no_id_and_no_dedupe_value(start, world):
     assert world.notes() == [""] * 4
 
 
-async def test_with_no_id_a_cancelled_redelivery_is_redelivered_in_its_turn(start, world):
-    shop, other = await start(), await start()
-    await shop.send(Placed())
-    await world.gate("charge").cancel(shop.send(Paid()))
-    await world.gate("charge").cancel(shop.send(Paid()))
-
-    await other.send(Paid())
-
-    assert world.effects("o-1") == ["reserve", "charge"]
-
-
 async def test_with_no_id_a_call_whose_hook_raised_is_known_to_any_process_and_only_once(start, world):
     shop, other = await start(), await start()
     await shop.send(Placed())

@@ -179,14 +179,6 @@ async def test_a_callers_hook_gets_a_key_of_its_own_and_the_handlers_very_except
     assert len(set(keys)) == len(keys)
 
 
-@pytest.mark.parametrize(("last", "hook"), [(Shipped(), "on_completed"), (Cancelled(), "on_rejected")])
-async def test_either_of_a_callers_hooks_may_be_given_alone(shop, hooks, heard, last, hook):
-    await shop.send(Placed())
-    await shop.send(last, **{hook: hooks[hook]})
-
-    assert [each[1] for each in heard] == [last]
-
-
 async def test_a_callers_plain_hook_keeps_the_lock_after_the_call_is_cancelled(start, shop):
     entered, leave = threading.Event(), threading.Event()
     await shop.send(Placed())

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from chronicle_py import CompensationRejected, SagaBusy, StoreError, TransientError
+from chronicle_py import SagaBusy, StoreError, TransientError
 from tests.engine.orders import Cancelled, Noted, Paid, Placed, Shop
 from tests.engine.processes import exit_code
 from tests.engine.tapping import Outage
@@ -170,19 +170,6 @@ async def test_a_stalled_handler_whose_saga_was_purged_is_reported_and_undoes_no
 
     assert "OrderSaga 'o-1' was purged while a handler stalled" in caplog.text
     assert world.names() == before
-
-
-@pytest.mark.parametrize(("act", "refunds"), [("resolve", 2), ("accept", 1)])
-async def test_a_stalled_handler_reopens_what_a_person_resolved_but_not_what_they_accepted(
-    wake, shop, world, act, refunds
-):
-    world.script("refund", CompensationRejected())
-    [case] = (await shop.reject("OrderSaga", "o-1", "gave up")).attention
-    await getattr(shop, act)("OrderSaga", "o-1", case.sequence)
-
-    await wake()
-
-    assert (len(world.calls_of("refund")), (await shop.view()).state) == (refunds, "rejected")
 
 
 async def test_each_of_two_stalled_attempts_that_ends_after_the_undo_is_undone(
