@@ -34,7 +34,7 @@ async def answer(session: Session, route: Route, message: Any, position: int) ->
 
 
 def _verdict(effect: Logged, undo: Undo, route: Route) -> Entry:
-    entry: Entry = {"kind": "undo_decided", "of": effect.sequence, "detail": route.name}
+    entry: Entry = {"kind": "undo_decided", "of": effect.sequence}
     if issubclass(route.message_type, undo.mark.failed_by):
         return entry | {
             "compensation": CompensationStatus.COMPENSATION_REJECTED,
@@ -47,15 +47,14 @@ def _verdict(effect: Logged, undo: Undo, route: Route) -> Entry:
 def _waiting_for(session: Session, history: History, undo: Undo, message: Any) -> Logged | None:
     field, named = undo.mark.match, session.definition.route_named
     own = [each for each in history.effects.values() if named(each.name).undo is undo and each.owes("any")]
+    asked = [each for each in own if _open(each, undo, message)]
     if field is None:
         # With nothing to match by, it must be plain which effect is meant.
-        candidates = own if len(own) == 1 else []
-    else:
-        wanted = _comparable(getattr(message, field, None))
-        open_ones = (each for each in own if wanted is not None and _open(each, undo, message))
-        candidates = [each for each in open_ones if _value(each, named(each.name), field) == wanted]
-    asked = (each for each in candidates if _open(each, undo, message))
-    return min(asked, key=lambda effect: (not effect.awaiting, effect.decided), default=None)
+        return asked[0] if asked and len(own) == 1 else None
+    if (wanted := _comparable(getattr(message, field, None))) is None:
+        return None
+    matching = (each for each in asked if _value(each, named(each.name), field) == wanted)
+    return min(matching, key=lambda effect: (not effect.awaiting, effect.decided), default=None)
 
 
 def _open(effect: Logged, undo: Undo, message: Any) -> bool:
