@@ -11,7 +11,7 @@ from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from chronicle_py.coordinator import SagaCoordinator
-from chronicle_py.errors import SagaUsageError
+from chronicle_py.errors import NotRunning, SagaUsageError
 from chronicle_py.saga import Saga
 
 P = ParamSpec("P")
@@ -45,7 +45,7 @@ class _LoopThread:
         try:
             return future.result()
         except CancelledError:
-            raise SagaUsageError("The coordinator stopped during this call. Make the call again.") from None
+            raise NotRunning("The coordinator stopped during this call. Make the call again.") from None
         finally:
             future.cancel()  # For a wait that a signal cut short, as Ctrl-C and Celery's time limits do.
 
@@ -72,8 +72,8 @@ class _LoopThread:
             runner.run(self._closing.wait())
 
 
-def _not_running() -> SagaUsageError:
-    return SagaUsageError("The coordinator is not running. Use `with`, or call `start()` first.")
+def _not_running() -> NotRunning:
+    return NotRunning("The coordinator is not running. Use `with`, or call `start()` first.")
 
 
 def _same_arguments(

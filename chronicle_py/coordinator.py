@@ -10,7 +10,7 @@ from chronicle_py import lifecycle
 from chronicle_py.clock import Clock, Duration, to_seconds
 from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.definition.catalog import Catalog, SagaRef, name_of
-from chronicle_py.errors import SagaDefinitionError, SagaUsageError, describe
+from chronicle_py.errors import NotRunning, SagaDefinitionError, SagaUsageError, describe
 from chronicle_py.ids import id_text
 from chronicle_py.observer import Observer
 from chronicle_py.operations import acts, finding, purging, reading
@@ -236,9 +236,7 @@ class SagaCoordinator:
 
     def _started(self) -> lifecycle.Running:
         if self._running is None:
-            raise SagaUsageError(
-                "The coordinator is not running. Use `async with`, or await `start()` first."
-            )
+            raise NotRunning("The coordinator is not running. Use `async with`, or await `start()` first.")
         return self._running
 
 

@@ -48,6 +48,10 @@ class LockLost(SagaBusy):
     """This process stalled past its lease, and another took the saga over."""
 
 
+class NotRunning(SagaBusy, SagaUsageError):
+    """The coordinator has not started, or is stopping. In a handler, this never rejects the saga."""
+
+
 class WaitTimeout(ChronicleError, TimeoutError):
     """The saga was still under way when `wait` ran out of time."""
 
@@ -90,6 +94,11 @@ class StoredError(ChronicleError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return revive, ((self.type_name, str(self)),)
+
+
+def is_any(error: Exception, types: tuple[type[Exception], ...]) -> bool:
+    """As `isinstance`, but it looks inside the groups that task groups raise."""
+    return isinstance(error, types) or (isinstance(error, ExceptionGroup) and not error.split(types)[1])
 
 
 Failure = tuple[str, str]

@@ -52,4 +52,9 @@ async def start(
 async def _publish(engine: Engine, publisher: Publisher, message: Any, context: SagaContext) -> None:
     # A send that hangs would otherwise hold the outbox for good, and never come to anyone's attention.
     async with engine.clock.timeout(PUBLISH_TIMEOUT):
-        await call_back(engine, None, publisher, message, context)
+        try:
+            await call_back(engine, None, publisher, message, context)
+        except asyncio.CancelledError as error:
+            if (task := asyncio.current_task()) is None or task.cancelling():
+                raise
+            raise ConnectionError("Something that the publisher awaited was cancelled") from error

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, Self
+from typing import Any
 
 from pydantic_core import from_json
 
@@ -11,7 +11,6 @@ from chronicle_py.clock import to_datetime
 from chronicle_py.context import Metadata
 from chronicle_py.definition.table import Definition
 from chronicle_py.errors import Failure, UnreadableSaga, revive
-from chronicle_py.runtime.session import Session
 from chronicle_py.stored.entries import Entry, effect_key, undo_key
 from chronicle_py.stored.history import SETTLED, WITH_A_PERSON, History, Logged
 from chronicle_py.stored.messages import split_message
@@ -48,11 +47,6 @@ class EffectReader:
         self._record = record
         self._history = history
         self._live = live
-
-    @classmethod
-    def of(cls, session: Session) -> Self:
-        assert session.journal.history is not None
-        return cls(session.definition, session.record, session.journal.history, session.errors)
 
     def message(self, name: str, payload: bytes, *, result: bool = False) -> Any:
         if self._definition is not None:

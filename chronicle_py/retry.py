@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from chronicle_py.clock import Duration, to_seconds
-from chronicle_py.errors import SagaDefinitionError
+from chronicle_py.errors import SagaDefinitionError, is_any
 
 ExceptionTypes = type[Exception] | tuple[type[Exception], ...]
 
@@ -50,7 +50,7 @@ class Retry:
         )
 
     def allows(self, error: Exception, failures: int) -> bool:
-        return failures < self.attempts and isinstance(error, self.on)
+        return failures < self.attempts and is_any(error, self.on)
 
     def pause(self, failures: int, jitter: float) -> float:
         """Seconds to wait after so many failures."""

@@ -89,11 +89,7 @@ class Worker:
             return
         session = Session(self._engine, *key, self._definitions[stored.saga])
         try:
-            try:
-                await session.run(self._do_what_is_due, found=stored)
-            except BaseException as error:
-                await aftermath.after_failure(session, error)
-                raise
+            await aftermath.run_guarded(session, self._do_what_is_due, stored)
         except SagaBusy:
             return
         except StoreError as error:

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from chronicle_py.clock import to_millis
 from chronicle_py.compensation.plan import Debt, debts, in_undo_order, state_with
 from chronicle_py.definition.route import Undo
-from chronicle_py.errors import CompensationRejected, Failure, describe
+from chronicle_py.errors import CompensationRejected, Failure, describe, is_any
 from chronicle_py.reporting import EffectReader, effect_cases, saga_error
 from chronicle_py.retry import PATIENT
 from chronicle_py.runtime.calls import call_back, call_method, in_lanes, saga_for
@@ -118,6 +118,7 @@ async def _undo(session: Session, history: History, debt: Debt, shared: Draft | 
     try:
         turn.value = await call_method(saga_for(turn), undo, message, context, result)
     except Exception as raised:
+        session.raise_if_cancelled(raised)
         turn.error = raised
     finally:
         turn.over = True
@@ -158,7 +159,7 @@ async def _report_failure(session: Session, effect: Logged, undo: Undo, error: E
     engine = session.engine
     now, retry, failures = engine.now(), undo.mark.retry or PATIENT, effect.undo_failures + 1
     entry: Entry = {"kind": "undo_failed", "of": effect.sequence, "error": describe(error)}
-    if isinstance(error, CompensationRejected):
+    if is_any(error, (CompensationRejected,)):
         entry["compensation"] = CompensationStatus.COMPENSATION_REJECTED
         entry["reason"] = AttentionReason.UNDO_REJECTED
     elif retry.allows(error, failures):
@@ -171,7 +172,9 @@ async def _report_failure(session: Session, effect: Logged, undo: Undo, error: E
     logger.error("%s %r: %s failed for effect %d", *session.key, undo.name, effect.sequence, exc_info=error)
     if (listener := engine.settings.on_compensation_error) is not None:
         await session.save()
+        history = await session.journal.whole_history()
+        reader = EffectReader(session.definition, session.record, history, session.errors)
         try:
-            await call_back(engine, session, listener, EffectReader.of(session).effect(effect), error)
+            await call_back(engine, session, listener, reader.effect(effect), error)
         except Exception:
             logger.exception("on_compensation_error raised")

@@ -49,8 +49,16 @@ class Catalog:
             routes = [
                 (each, each.route(message_type)) for each in self.definitions.values() if each in related
             ]
-            takers = self._takers[message_type] = [pair for pair in routes if pair[1].accepted]
+            takers = [pair for pair in routes if pair[1].accepted]
+            if not takers:
+                self._refuse_bare_generic(message_type)
+            self._takers[message_type] = takers
         return takers
+
+    def _refuse_bare_generic(self, message_type: type) -> None:
+        for declared in self._declared_by:
+            if getattr(declared, "__pydantic_generic_metadata__", {}).get("origin") is message_type:
+                raise InvalidMessage(f"Give {message_type.__name__} its type arguments: {declared.__name__}")
 
     def require_takers(self) -> None:
         for definition in self.definitions.values():

@@ -110,6 +110,12 @@ def mark_of(member: object) -> Mark | None:
     return mark if isinstance(mark, Mark) else None
 
 
+def hidden_methods(saga: type) -> list[str]:
+    """The methods that were decorated in a class's body, and that the class has since lost."""
+    kept = {id(mark_of(member)) for member in vars(saga).values()}
+    return [name for name, mark in vars(saga).get("__chronicle_marks__", ()) if id(mark) not in kept]
+
+
 def _decorate(kind: type[Mark], allowed: Any, method: Any, options: Any, **fixed: Any) -> Any:
     if unknown := options.keys() - allowed.__optional_keys__:
         known = ", ".join(sorted(allowed.__optional_keys__))
@@ -128,6 +134,8 @@ def _decorate(kind: type[Mark], allowed: Any, method: Any, options: Any, **fixed
         if mark_of(function):
             raise SagaDefinitionError(f"{function.__qualname__} has two of Chronicle's decorators; keep one")
         vars(function)["__chronicle_mark__"] = mark
+        if "__qualname__" in class_body.f_locals:
+            class_body.f_locals.setdefault("__chronicle_marks__", []).append((function.__name__, mark))
         return function
 
     return apply if method is None else apply(method)

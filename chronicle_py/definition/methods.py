@@ -5,12 +5,23 @@ import types
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from inspect import Parameter
-from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Generic,
+    Never,
+    NoReturn,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from pydantic import BaseModel
 
 from chronicle_py.context import SagaContext
-from chronicle_py.definition.decorators import Mark, UndoMark, mark_of
+from chronicle_py.definition.decorators import Mark, UndoMark, hidden_methods, mark_of
 from chronicle_py.errors import SagaDefinitionError
 from chronicle_py.stored.codec import is_model
 
@@ -34,12 +45,18 @@ class Method(Generic[TMark]):
 
 
 def decorated_methods(saga: type) -> Iterator[Method[Mark]]:
+    for base in saga.__mro__:
+        for name in hidden_methods(base):
+            raise SagaDefinitionError(
+                f"{base.__name__}.{name} would never be called: a later method has its name, or a decorator "
+                "above Chronicle's does not use functools.wraps"
+            )
     for name in dict.fromkeys(name for base in reversed(saga.__mro__) for name in vars(base)):
         versions = [vars(base)[name] for base in saga.__mro__ if name in vars(base)]
         function = versions[0]
         # An override keeps the mark of the method that it overrides.
         mark = next(filter(None, map(mark_of, versions)), None)
-        if mark is not None and any("_turn" in vars(base) and name in vars(base) for base in saga.__mro__):
+        if mark is not None and any(is_saga_itself(base) and name in vars(base) for base in saga.__mro__):
             raise SagaDefinitionError(f"{saga.__name__}.{name} hides Saga's own `{name}`; rename it")
         if mark is not None:
             yield _read(f"{saga.__name__}.{name}", name, function, mark)
@@ -48,6 +65,11 @@ def decorated_methods(saga: type) -> Iterator[Method[Mark]]:
                 f"{saga.__name__}.{name} takes a message but would never be called. "
                 "Decorate it with @starts, @handles or @compensates, or rename it."
             )
+
+
+def is_saga_itself(base: type) -> bool:
+    """Whether the class is `Saga`, which imports this module and so can't be named here."""
+    return "_turn" in vars(base)
 
 
 def hook_method(name: str, function: Any) -> Method[Mark]:
@@ -84,6 +106,7 @@ def _read(where: str, name: str, function: Any, mark: Mark) -> Method[Mark]:
     roles = {"message": parameters[0], **_roles(where, parameters[1:], isinstance(mark, UndoMark))}
     result = roles.get("result")
     result_type = resolve(result.annotation) if result else UNSTATED
+    returns = resolve(signature.return_annotation)
     optional = {UNSTATED, Any, object, type(None)}
     needs_result = bool(result and result.default is UNSTATED and optional.isdisjoint(members(result_type)))
     return Method(
@@ -92,7 +115,7 @@ def _read(where: str, name: str, function: Any, mark: Mark) -> Method[Mark]:
         message_types,
         _caller(name, roles),
         inspect.iscoroutinefunction(function),
-        resolve(signature.return_annotation),
+        UNSTATED if returns in (NoReturn, Never) else returns,
         result_type,
         needs_result,
     )

@@ -6,7 +6,14 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 
 from chronicle_py.definition import checks
 from chronicle_py.definition.decorators import HandlerMark, UndoMark, as_types, names_of
-from chronicle_py.definition.methods import UNSTATED, Method, decorated_methods, hook_method, members
+from chronicle_py.definition.methods import (
+    UNSTATED,
+    Method,
+    decorated_methods,
+    hook_method,
+    is_saga_itself,
+    members,
+)
 from chronicle_py.definition.route import Handler, Route, Undo, family
 from chronicle_py.errors import InvalidMessage, SagaDefinitionError, TransientError, UnreadableSaga
 from chronicle_py.retry import exception_types
@@ -187,12 +194,12 @@ def _data_type(saga: type) -> Any:
 
 def _data_argument(saga: type) -> Any:
     """What stands for `TData`, followed through generic base classes."""
-    if "_turn" in vars(saga):
+    if is_saga_itself(saga):
         return vars(saga)["__parameters__"][0]
     found = None
     for base in vars(saga).get("__orig_bases__", saga.__bases__):
         origin = get_origin(base) or base
-        if hasattr(origin, "_turn") and (found is None or isinstance(found, TypeVar)):
+        if any(map(is_saga_itself, origin.__mro__)) and (found is None or isinstance(found, TypeVar)):
             found = _data_argument(origin)
             if isinstance(found, TypeVar):
                 found = dict(zip(origin.__parameters__, get_args(base), strict=False)).get(found, found)

@@ -60,11 +60,7 @@ async def act(
             await advance(session)
 
     session = Session(engine, saga, saga_id, definition)
-    try:
-        await session.run(action)
-    except BaseException as error:
-        await aftermath.after_failure(session, error)
-        raise
+    await aftermath.run_guarded(session, action)
     view = session.journal.stored and await view_of(engine, session.journal.stored)
     if view is None:
         raise SagaNotFound(f"{saga} {saga_id!r} has ended, and was purged")

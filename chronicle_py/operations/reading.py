@@ -14,7 +14,7 @@ from chronicle_py.stored.encoding import decode_record
 from chronicle_py.stored.entries import NO_PAYLOAD, effect_key
 from chronicle_py.stored.history import History
 from chronicle_py.stored.journal import Journal
-from chronicle_py.stored.record import ATTENTION, PURGED, PURGING, Case, Record
+from chronicle_py.stored.record import ATTENTION, PURGED, PURGING, Case, Record, state_in
 from chronicle_py.views import (
     AttentionReason,
     OperatorAct,
@@ -43,7 +43,7 @@ async def wait(engine: Engine, saga: str, saga_id: str, timeout: float | None) -
             raise SagaNotFound(f"{saga} {saga_id!r} has ended, and was purged")
         waited = engine.loop.time() - began
         out_of_time = timeout is not None and waited >= timeout
-        ended = stored is not None and stored.label.partition("+")[0] in _ENDED
+        ended = stored is not None and state_in(stored.label) in _ENDED
         if stored is not None and ended:
             # Callers expect the transition's hooks to have run, so those get a moment.
             ended_at = min(ended_at, waited)
@@ -53,7 +53,7 @@ async def wait(engine: Engine, saga: str, saga_id: str, timeout: float | None) -
             if view is not None and (view.needs_attention or view.state in _ENDED):
                 return view
         if out_of_time:
-            state = "not started" if stored is None else stored.label.partition("+")[0]
+            state = "not started" if stored is None else state_in(stored.label)
             raise WaitTimeout(f"{saga} {saga_id!r} is still {state} after {timeout:g} s")
         pause = min(max(waited / 10, 0.005), 0.25)
         await asyncio.sleep(pause if timeout is None else min(pause, timeout - waited))
@@ -124,7 +124,7 @@ def _decoded(stored: StateRecord) -> tuple[Record, bytes]:
         return decode_record(stored)[:2]
     except UnreadableSaga as error:
         record = Record("", stored.since)
-        record.state = next((state for state in SagaState if state == stored.label.partition("+")[0]), None)
+        record.state = next((state for state in SagaState if state == state_in(stored.label)), None)
         record.unreadable = str(error)
         return record, NO_PAYLOAD
 

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from chronicle_py.definition.table import Definition
 from chronicle_py.errors import LockLost, SagaBusy, StoreError, UnreadableSaga
 from chronicle_py.pipeline import duplicates
 from chronicle_py.pipeline.advance import advance
 from chronicle_py.pipeline.seeker import Delivery
+from chronicle_py.provider.records import StateRecord
 from chronicle_py.runtime.engine import Engine, Unreturned
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.history import Logged
@@ -16,6 +17,16 @@ from chronicle_py.stored.record import AT_ONCE, UNWINDING
 from chronicle_py.views import CompensationStatus, SagaState
 
 logger = logging.getLogger("chronicle_py")
+
+
+async def run_guarded(
+    session: Session, action: Callable[[Session], Awaitable[None]], found: StateRecord | None = None
+) -> None:
+    try:
+        await session.run(action, found=found)
+    except BaseException as error:
+        await after_failure(session, error)
+        raise
 
 
 async def after_failure(session: Session, error: BaseException) -> None:
@@ -51,19 +62,18 @@ async def _repair(
         if ran:
             await _doubt(session, life, ran)
 
-    if pause:
-        await asyncio.sleep(pause)
-    session = Session(engine, definition.name, saga_id, definition)
     try:
-        await session.run(action)
-    except (StoreError, SagaBusy):
-        if not engine.stopping:
-            engine.spawn(
-                _repair(engine, definition, saga_id, life, ran, min(pause * 2 or 0.5, 30)), daemon=True
-            )
-    except UnreadableSaga as error:
-        if ran:
-            logger.error("%s %r: a stalled handler's effects %s need checking: %s", *session.key, ran, error)
+        if pause:
+            await asyncio.sleep(pause)
+        session = Session(engine, definition.name, saga_id, definition)
+        await session.run(action, last_chance=True)
+    except (StoreError, SagaBusy, UnreadableSaga, asyncio.CancelledError) as error:
+        if isinstance(error, StoreError | SagaBusy) and not engine.stopping:
+            again = _repair(engine, definition, saga_id, life, ran, min(pause * 2 or 0.5, 30))
+            engine.spawn(again, daemon=True)
+        elif ran:
+            key = definition.name, saga_id
+            logger.error("%s %r: could not check whether effects %s ended after their undo", *key, ran)
     else:
         duplicates.forget(engine, session.key, restored)
 
@@ -88,7 +98,8 @@ async def _doubt(session: Session, life: str, ran: Sequence[int]) -> None:
         record.undo_due = AT_ONCE
         if record.state is SagaState.REJECTED:
             record.enter(SagaState.COMPENSATING, now)
-        await advance(session)
+        if not session.engine.stopping:
+            await advance(session)
 
 
 def _in_doubt(session: Session, effect: Logged) -> bool:

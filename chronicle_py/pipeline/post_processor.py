@@ -47,7 +47,8 @@ def result_of(session: Session) -> SagaResult:
     if record.error is not None:
         result.error = saga_error(record, session.errors)
         if journal.history is not None:
-            reader, logged = EffectReader.of(session), journal.history.effects
+            reader = EffectReader(session.definition, record, journal.history, session.errors)
+            logged = journal.history.effects
             effects = {sequence: reader.effect(each) for sequence, each in logged.items()}
             result.failed = effects.get(record.failed)
             succeeded = (each for each in effects.values() if each.status is EffectStatus.SUCCEEDED)

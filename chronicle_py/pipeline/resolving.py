@@ -5,19 +5,24 @@ from collections.abc import Awaitable
 
 from chronicle_py.runtime.engine import Engine
 
+_PATIENCE = 5
+"""Seconds after which a lookup that hangs stops holding up the rest."""
+
 
 class Resolving:
     """Ids are looked up side by side, but each is used only after those of earlier messages."""
 
     def __init__(self, engine: Engine, saga: str, saga_id: Awaitable[object]) -> None:
         self._saga_id = saga_id
+        self._patience = min(engine.settings.lock_timeout, _PATIENCE)
         self._ahead = engine.resolving.get(saga)
         self._done = engine.resolving[saga] = engine.loop.create_future()
 
     async def in_order(self) -> object:
         saga_id = await self._saga_id
-        if self._ahead is not None:
-            await asyncio.shield(self._ahead)
+        if self._ahead is not None and not self._ahead.done():
+            await asyncio.wait([self._ahead], timeout=self._patience)
+        self._ahead = None
         self.make_way()
         return saga_id
 

@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from chronicle_py.definition.route import Handler, Route
-from chronicle_py.errors import SagaBusy, StoreError, UnreadableSaga, describe
+from chronicle_py.errors import SagaBusy, StoreError, UnreadableSaga, describe, is_any
 from chronicle_py.runtime.calls import call_method, saga_for
 from chronicle_py.runtime.session import Session
 from chronicle_py.runtime.turn import Draft, Turn
@@ -74,7 +74,7 @@ class Job:
             "error": describe(error),
         }
         if result is None and not turn.follows_doubt:
-            if isinstance(error, self.handler.mark.no_effect):
+            if is_any(error, self.handler.mark.no_effect):
                 entry["proof"] = "no_effect"
             elif turn.declined:
                 entry["proof"] = "declined"
@@ -128,9 +128,12 @@ async def attempt(session: Session, job: Job, data: bytes | Draft) -> Turn:
         try:
             turn.value = await call_method(saga, handler, message, context)
         except Exception as error:
+            session.raise_if_cancelled(error)
             turn.error = error
         finally:
             turn.over = True
+        if turn.misuse is not None:
+            turn.error = turn.misuse
         if session.definition.states_value and not route.is_step:
             turn.saga = saga
         if session.threads and not route.is_step:
@@ -141,13 +144,13 @@ async def attempt(session: Session, job: Job, data: bytes | Draft) -> Turn:
             return turn
         failure = turn.rejection or turn.error
         assert failure is not None
-        if isinstance(failure, handler.mark.no_effect):
+        if is_any(failure, handler.mark.no_effect):
             job.harmless_attempts += 1
         if turn.rejection is not None:
             return turn
         failures += 1
-        if retry is None or not isinstance(failure, retry.on) or isinstance(failure, _NEVER_REJECT):
-            if _is_any(failure, session.definition.transient + _NEVER_REJECT):
+        if retry is None or not is_any(failure, retry.on) or is_any(failure, _NEVER_REJECT):
+            if is_any(failure, session.definition.transient + _NEVER_REJECT):
                 turn.interruption = failure
             return turn
         if failures >= retry.attempts:
@@ -169,8 +172,3 @@ async def _prepare_for_steps(turn: Turn, job: Job) -> None:
             if step.status is not EffectStatus.IGNORED:
                 recorded.setdefault(step.entry["call"], {})[step.entry.get("member", 0)] = step
         turn.recorded = recorded
-
-
-def _is_any(error: Exception, types: tuple[type[Exception], ...]) -> bool:
-    """Looks inside the groups that task groups raise."""
-    return error.split(types)[1] is None if isinstance(error, ExceptionGroup) else isinstance(error, types)

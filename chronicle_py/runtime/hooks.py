@@ -54,6 +54,7 @@ async def _run(session: Session, hook: Hook) -> None:
         )
         turn.commit(turn.draft.freeze(), engine.now())
     except Exception as raised:
+        session.raise_if_cancelled(raised)
         logger.exception("%s %r: %s failed", *session.key, hook.name)
         setback = Setback.after(hook.setback, describe(raised), engine.now(), engine.clock.jitter())
         replace_hook(record, hook.position, hook._replace(setback=setback))

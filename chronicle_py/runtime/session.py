@@ -33,7 +33,7 @@ T = TypeVar("T")
 _current: ContextVar[Session | None] = ContextVar("chronicle_session", default=None)
 
 _RESUME_DELAY = 1000
-_LAST_CHANCE = 1.0
+_OVERTIME = 1.0
 """Seconds for which a wrong guess is still corrected, even with no `lock_timeout` left."""
 
 
@@ -41,9 +41,9 @@ class Session(Lease):
     """Creating one joins the saga's queue, so it must then be `run` or `give_up`."""
 
     __slots__ = (
-        "_claimed_outbox", "_deadline", "_interrupted", "_outer", "_task", "_ticket", "began", "cleanup",
-        "data_copy", "definition", "dirty", "error", "errors", "known", "outcome", "over", "ran", "record",
-        "saga_id", "threads", "transitions", "watched",
+        "_cancels", "_claimed_outbox", "_deadline", "_interrupted", "_outer", "_task", "_ticket", "began",
+        "cleanup", "data_copy", "definition", "dirty", "error", "errors", "known", "outcome", "over", "ran",
+        "record", "saga_id", "threads", "transitions", "watched",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, saga: str, saga_id: str, definition: Definition | None) -> None:
@@ -89,10 +89,12 @@ class Session(Lease):
         *,
         likely_new: bool = False,
         found: StateRecord | None = None,
+        last_chance: bool = False,
     ) -> T:
         """Until its first write lands, `action` works on a guess, and is started over if that was wrong.
 
         Given what the worker `found`, it doesn't wait for a saga that another has taken since.
+        With `last_chance`, it runs even while the coordinator is stopping.
         """
         engine, key = self.engine, self.key
         if self._ticket is not None:
@@ -100,9 +102,10 @@ class Session(Lease):
         self.began = True
         task = self._task = asyncio.current_task(engine.loop)
         assert task is not None
+        self._cancels = task.cancelling()
         token = _current.set(self)
         try:
-            if engine.stopping:
+            if engine.stopping and not last_chance:
                 raise StoreError(STOPPED)
             journal, streak = engine.recent.take(key)
             guessed = True
@@ -135,12 +138,12 @@ class Session(Lease):
                         raise
                     if _same(stored := await self._read(), journal.stored):
                         raise
-                if self._time_left() < -_LAST_CHANCE:
+                if self._time_left() < -_OVERTIME:
                     raise self._busy()
                 journal, guessed = await self._open(stored, patient=found is None), False
         except BaseException as error:
             self._break_off()
-            only_stopped = self._interrupted and not task.uncancel()
+            only_stopped = self._interrupted and task.uncancel() <= self._cancels
             if only_stopped and isinstance(error, asyncio.CancelledError):
                 raise StoreError(STOPPED) from None
             raise
@@ -169,6 +172,18 @@ class Session(Lease):
         if self._task is not None and self._task not in self.engine.tasks:
             self._interrupted = True
             self._task.cancel()
+
+    def raise_if_cancelled(self, error: Exception) -> None:
+        """What user code raises while it cleans up after a cancellation is no failure of its own."""
+        task = asyncio.current_task()
+        # The count alone proves nothing: before Python 3.13, a task group's failure can leave it raised.
+        if task is None or task.cancelling() <= (self._cancels if task is self._task else 0):
+            return
+        cause = None if isinstance(error, TimeoutError) else error.__context__
+        while cause is not None:
+            if isinstance(cause, asyncio.CancelledError):
+                raise asyncio.CancelledError(*cause.args) from error
+            cause = cause.__context__
 
     def report(self, position: int, outcome: Outcome, error: Exception | None = None) -> None:
         if position == self.watched:

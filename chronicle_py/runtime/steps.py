@@ -114,11 +114,11 @@ def _begin_call(turn: Turn, steps: Sequence[Step[Any]], size: int | None) -> lis
         return members
     if asyncio.current_task() is not turn.task:
         # It stands even if `gather` swallows it, or the saga would go on as though the steps had run.
-        turn.rejection = SagaUsageError(
+        turn.misuse = SagaUsageError(
             "A step was started from another task, where a resumed handler could not tell it from its "
             "neighbours. To run steps side by side use `run_all`; to limit one, `@handles(timeout=...)`."
         )
-        raise turn.rejection
+        raise turn.misuse
     turn.calls += 1
     for index, logged in (turn.recorded or {}).get(turn.calls, {}).items():
         if logged.entry.get("size") != size:

@@ -33,12 +33,13 @@ _PLACES = {"step": "a step", "undo": "a compensation", "hook": "a hook"}
 class Draft:
     """A saga's data, decoded only if it is used."""
 
-    __slots__ = ("_codec", "_source", "_value", "copy")
+    __slots__ = ("_codec", "_loaded_as", "_source", "_value", "copy")
 
     def __init__(self, codec: Codec, source: bytes | Draft) -> None:
         self._codec = codec
         self._source = source
         self._value = _UNLOADED
+        self._loaded_as: bytes | None = None
         self.copy: Any = None
         """What the last `freeze` read back."""
 
@@ -46,6 +47,8 @@ class Draft:
     def value(self) -> Any:
         if self._value is _UNLOADED:
             self._value = self._codec.load(self._original())
+            if not isinstance(self._source, bytes):
+                self._loaded_as = self._codec.dump(self._value)
         return self._value
 
     @value.setter
@@ -59,11 +62,9 @@ class Draft:
         return raw
 
     def changed(self) -> bool:
-        if self._value is _UNLOADED:
-            return False
-        codec = self._codec
+        """For a step's draft, whose source is its handler's."""
         try:
-            return codec.dump(self._value) != codec.dump(codec.load(self._original()))
+            return self._value is not _UNLOADED and self._codec.dump(self._value) != self._loaded_as
         except Exception:
             return True
 
@@ -98,8 +99,9 @@ class Turn:
     """The method itself called `reject()`."""
     rejection: Exception | None = None
     interruption: Exception | None = None
+    misuse: Exception | None = None
     fault: Exception | None = None
-    """These three stand even if the method swallows the exception."""
+    """These four stand even if the method swallows the exception."""
 
     outgoing: tuple[()] | list[Outgoing] = ()
     outgoing_bytes: int = 0

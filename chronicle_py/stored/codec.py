@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
@@ -18,6 +19,13 @@ def is_model(annotation: Any) -> bool:
     )
 
 
+def schema_has(schema: object, key: str, value: str) -> bool:
+    if isinstance(schema, dict):
+        found = schema.get(key)
+        return (isinstance(found, str) and found == value) or schema_has([*schema.values()], key, value)
+    return isinstance(schema, list | tuple) and any(schema_has(part, key, value) for part in schema)
+
+
 class Codec:
     """Errors name fields, never values, which may be confidential."""
 
@@ -28,6 +36,7 @@ class Codec:
         adapter.rebuild(_types_namespace=scope or {})
         self._annotation = annotation
         self._schema = adapter.core_schema
+        self._keeps_extras = schema_has(self._schema, "extra_fields_behavior", "allow")
         self._to_json = adapter.serializer.to_json
         self._from_json = adapter.validator.validate_json
 
@@ -36,7 +45,8 @@ class Codec:
         return self._to_json(value, include=only, round_trip=True, by_alias=False, warnings=False)
 
     def load(self, raw: bytes) -> Any:
-        return self._from_json(raw, by_name=True, by_alias=False)
+        # Not strict, or a before-validator would leave a Decimal or a datetime as text that is refused.
+        return self._from_json(raw, strict=False, by_name=True, by_alias=False)
 
     def store(
         self, value: Any, what: str, error: type[ChronicleError] = UnstorableValue
@@ -60,7 +70,8 @@ class Codec:
     def read(self, raw: bytes, what: str) -> Any:
         """Load what other code may have stored. It refuses to drop a field, which may have been renamed."""
         try:
-            return self._from_json(raw, by_name=True, by_alias=False, extra="forbid")
+            value = self._from_json(raw, strict=False, by_name=True, by_alias=False, extra="forbid")
+            return self.load(raw) if self._keeps_extras else value
         except Exception as fault:
             problems = fault.errors() if isinstance(fault, ValidationError) else []
         try:
@@ -148,6 +159,9 @@ def _difference(value: Any, copy: Any, path: Path = ()) -> Path | None:
         value, copy = fields, fields_of(copy)
     elif value == copy:
         return None
+    elif isinstance(value, datetime) and isinstance(copy, datetime):
+        # In the hour that a zone repeats, `==` is false even for the same instant.
+        return None if value.isoformat() == copy.isoformat() else path
     if isinstance(value, dict) and isinstance(copy, dict) and value.keys() == copy.keys():
         parts = list(value)
     elif isinstance(value, list | tuple) and type(value) is type(copy) and len(value) == len(copy):

@@ -56,7 +56,7 @@ class Journal:
         self.stream: Stream = _new(Stream, (saga, saga_id, self.record.life))
 
     def log(self, entry: Entry, now: int, payload: bytes = NO_PAYLOAD, key: str | None = None) -> int:
-        """Add an entry, to go with the next write. `key` makes the message known to `knows`."""
+        """Add an entry, to go with the next write. `key` makes the message known as a duplicate."""
         record = self.record
         entry["at"] = now
         entry["writer"] = self.storage.writer
@@ -97,9 +97,9 @@ class Journal:
     async def entry(self, position: int) -> tuple[Entry, bytes]:
         return decode_entry(await self.raw_entry(position))
 
-    async def fold(self, first: int = 1, last: int | None = None) -> History:
+    async def fold(self, first: int = 1) -> History:
         history = History()
-        async for page in self.raw_entries(first, self.record.length if last is None else last):
+        async for page in self.raw_entries(first, self.record.length):
             for stored in page:
                 try:
                     history.apply(stored.position, *decode_entry(stored))

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic_core import from_json, to_json
 
 from chronicle_py.errors import ChronicleError, UnreadableSaga, UnstorableValue
-from chronicle_py.stored.codec import MAX_VALUE_BYTES, Codec, fields_of
+from chronicle_py.stored.codec import MAX_VALUE_BYTES, Codec, fields_of, schema_has
 
 # A message with unset fields is stored as [message, unset], with a tab, which compact JSON never has.
 _SEPARATOR = b",\t"
@@ -19,7 +19,7 @@ Unset = tuple[list[str], dict[str, Any]]
 class MessageCodec(Codec):
     def __init__(self, annotation: Any, scope: Mapping[str, Any] | None = None) -> None:
         super().__init__(annotation, scope)
-        self._has_defaults = _has_defaults(self._schema)
+        self._has_defaults = schema_has(self._schema, "type", "default")
 
     def store(
         self, value: Any, what: str, error: type[ChronicleError] = UnstorableValue
@@ -58,12 +58,6 @@ class MessageCodec(Codec):
 def split_message(raw: bytes) -> tuple[bytes, bytes]:
     message, separator, unset = raw.partition(_SEPARATOR)
     return (message[1:], unset[:-1]) if separator else (raw, b"")
-
-
-def _has_defaults(schema: object) -> bool:
-    if isinstance(schema, dict):
-        return schema.get("type") == "default" or any(map(_has_defaults, schema.values()))
-    return isinstance(schema, list | tuple) and any(map(_has_defaults, schema))
 
 
 def _parts(value: Any) -> dict[str, Any]:

@@ -26,6 +26,10 @@ _PATIENCE = 15 * 60 * 1000
 _FEWEST_FAILURES = 5
 
 
+def state_in(label: str) -> str:
+    return label.partition("+")[0]
+
+
 class Waiting(NamedTuple):
     """A parked message or a timer. They are handled in this order."""
 

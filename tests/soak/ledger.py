@@ -11,6 +11,7 @@ class Account:
     keys: list = field(default_factory=list)
     undo_keys: list = field(default_factory=list)
     first_attempts: list = field(default_factory=list)
+    refused: bool = False
     standing: int = 0
     applied_twice: bool = False
     rekeyed: bool = False
@@ -47,13 +48,19 @@ class Ledger:
             self.late[order, effect] = consumer
             self.landed_late += 1
 
+    def refuse(self, consumer, order, effect):
+        """An attempt that applies nothing. The engine can't know that, so it may still undo it again."""
+        self.accounts[order][effect].refused = True
+
     def undo(self, consumer, order, effect, key, attempt, forward_key, has_result):
         account = self.accounts[order][effect]
         if not account.admit(account.undo_keys, key, attempt):
             self.repeats += 1
             return
         # Only an effect that is in doubt may be undone again under a new key.
-        account.rekeyed |= len(account.undo_keys) > 1 and (has_result or not account.keys)
+        account.rekeyed |= len(account.undo_keys) > 1 and (
+            has_result or not (account.keys or account.refused)
+        )
         if has_result or (account.standing and forward_key in account.keys):
             account.standing -= 1
             account.applied_twice |= account.standing < 0

@@ -70,7 +70,9 @@ class Order(Saga[Progress]):
 
     async def apply(self, effect, context, fails=False):
         # A repeat that fails at once leaves the effect to a stalled first attempt, which may land too late.
-        if not (fails and context.attempt > 1):
+        if fails and context.attempt > 1:
+            await self.ledger("refuse", int(self.id), effect)
+        else:
             await asyncio.sleep(0.005)
             await self.ledger("apply", int(self.id), effect, context.effect_key, context.attempt)
         if fails:
