@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +15,8 @@ from chronicle_sqlite.schema import FORMAT, TABLES
 from chronicle_sqlite.session import LOCK_POLL, LOCK_POLLS, Session
 
 T = TypeVar("T")
+
+_LARGE_BATCH = 8
 
 _CAUSES: dict[type[Exception], str] = {
     apsw.FullError: "the disk is full",
@@ -60,6 +62,13 @@ class Database(SharedConnection):
     def write(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         """Call `work(connection, namespace, *arguments)` in the writing thread."""
         return self._session(0).run(work, self._namespace, *arguments)
+
+    def commit(self, work: Callable[..., T], batch: Sized) -> asyncio.Future[T]:
+        """As `write`. A large batch means that the event loop is busy, and worth working beside."""
+        written = self.write(work, batch)
+        if len(batch) >= _LARGE_BATCH:
+            self._session(0).give_head_start()
+        return written
 
     def read(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         """As `write`, but it waits for neither a lock nor an fsync, except on a user's connection."""

@@ -47,6 +47,9 @@ class Session:
             raise StoreError(f"{self._errors.store} was opened before a fork. Make one in each process.")
         return self._thread.call(self._run, work, arguments)
 
+    def give_head_start(self) -> None:
+        self._thread.give_head_start()
+
     def close(self) -> asyncio.Future[None]:
         if self.inherited:
             return asyncio.ensure_future(asyncio.sleep(0))

@@ -30,7 +30,7 @@ class SqliteRepository(Half[Database]):
         return await self.connection.read(reads.records, keys)
 
     async def write(self, batch: Sequence[Write], /) -> Sequence[bool]:
-        return await self.connection.write(writes.commit, batch)
+        return await self.connection.commit(writes.commit, batch)
 
     async def find(self, query: Query, /) -> Sequence[StateRecord]:
         return await self.connection.read(reads.find, query)
@@ -44,7 +44,7 @@ class SqliteRepository(Half[Database]):
 
 class SqliteLog(Half[Database]):
     async def append(self, entries: Sequence[LogEntry], /) -> None:
-        await self.connection.write(writes.append, entries)
+        await self.connection.commit(writes.append, entries)
 
     async def read(self, ranges: Sequence[LogRange], /) -> Sequence[Sequence[LogEntry]]:
         return await self.connection.read(reads.entries, ranges)
@@ -70,7 +70,7 @@ class SqliteStore(AtomicStore):
         super().__init__(SqliteRepository(self._database), SqliteLog(self._database))
 
     async def commit(self, batch: Sequence[Write], /) -> Sequence[bool]:
-        return await self._database.write(writes.commit, batch)
+        return await self._database.commit(writes.commit, batch)
 
 
 def _path_in(url: str) -> str:

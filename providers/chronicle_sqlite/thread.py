@@ -10,12 +10,15 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 _Call = tuple[asyncio.Future[Any], Callable[..., Any], tuple[Any, ...]]
 
+_HEAD_START = 0.001
+
 
 class CallThread:
     """Like an executor with one thread, at about half the cost a call. A call that is queued always runs."""
 
     def __init__(self) -> None:
         self._calls: SimpleQueue[_Call | None] = SimpleQueue()
+        self._begun = threading.Event()
         threading.Thread(target=self._serve, name="chronicle-sqlite", daemon=True).start()
 
     def call(self, function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
@@ -23,12 +26,23 @@ class CallThread:
         self._calls.put((future, function, arguments))
         return future
 
+    def give_head_start(self) -> None:
+        """Block for the moment that the thread takes to begin the call just queued.
+
+        It needs the GIL to begin, which a busy event loop would keep until it ran out of work. This way
+        SQLite works on one batch while the loop prepares the next.
+        """
+        self._begun.clear()
+        if not self._calls.empty():
+            self._begun.wait(_HEAD_START)
+
     def stop(self) -> None:
         """End the thread once the queued calls have run."""
         self._calls.put(None)
 
     def _serve(self) -> None:
         while call := self._calls.get():
+            self._begun.set()
             _run(*call)
 
 
