@@ -27,7 +27,7 @@ class Recent:
 
     def put(self, key: Key, journal: Journal, streak_began: float) -> None:
         if journal.stored is not None:
-            size = 2 * len(journal.stored.body) + _OVERHEAD  # Held both encoded and decoded.
+            size = 2 * (len(journal.stored.body) + journal.kept_bytes) + _OVERHEAD
             self._visits[key] = journal, streak_began, monotonic(), size
             self._size += size
             while self._size > _BUDGET:

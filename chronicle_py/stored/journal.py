@@ -24,6 +24,7 @@ logger = logging.getLogger("chronicle_py")
 KEYS_IN_RECORD = 16
 _PAGE = 256
 _CARRIED_BYTES = 8 * 1024
+_KEPT_BYTES = 2 * 1024
 
 _new: Any = tuple.__new__  # Skips a NamedTuple's own constructor, which takes twice as long.
 
@@ -42,6 +43,9 @@ class Journal:
         self.pending: list[LogEntry] = []
         self.pending_bytes = 0
         self.carried: Sequence[LogEntry] = ()
+        self.kept: list[LogEntry] = []
+        """The latest entries that were written, with which a short saga is undone without a read."""
+        self.kept_bytes = 0
         self.history: History | None = None
         """The whole log, folded, once something has asked for it; kept up to date from then on."""
         self.unsure: tuple[Write, Sequence[LogEntry], bool] | None = None
@@ -78,11 +82,11 @@ class Journal:
         return await self.storage.lookups.submit((self.stream, key)) is not None
 
     async def raw_entries(self, first: int, last: int) -> AsyncIterator[list[LogEntry]]:
-        at_hand = {entry.position: entry for entry in (*self.carried, *self.pending)}
+        at_hand = {entry.position: entry for entry in (*self.kept, *self.carried, *self.pending)}
         for start in range(first, last + 1, _PAGE):
             positions = range(start, min(start + _PAGE, last + 1))
             page = at_hand
-            if start not in at_hand or positions[-1] not in at_hand:
+            if not all(map(at_hand.__contains__, positions)):
                 stored = await self.storage.log_reads.submit(LogRange(self.stream, start, positions[-1]))
                 page = {entry.position: entry for entry in stored} | at_hand
             try:
@@ -188,7 +192,12 @@ class Journal:
         self.stored = stored
         self.unsure = None
         del self.pending[: len(new)]
-        self.pending_bytes = sum(len(entry.body) for entry in self.pending) if self.pending else 0
+        unwritten = sum(len(entry.body) for entry in self.pending) if self.pending else 0
+        self.kept += new
+        self.kept_bytes += self.pending_bytes - unwritten
+        if self.kept_bytes > _KEPT_BYTES:
+            self.kept, self.kept_bytes = [], 0
+        self.pending_bytes = unwritten
         self.carried = () if self.storage.atomic else [*self.carried, *new]
 
     async def _append_carried(self) -> None:
