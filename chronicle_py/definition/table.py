@@ -4,6 +4,8 @@ import inspect
 from contextlib import suppress
 from typing import Any, TypeVar, cast, get_args, get_origin
 
+from pydantic import BaseModel
+
 from chronicle_py.definition import checks
 from chronicle_py.definition.decorators import HandlerMark, UndoMark, as_types, names_of
 from chronicle_py.definition.methods import (
@@ -51,6 +53,8 @@ class Definition:
         ]
         self.declared = tuple(dict.fromkeys([*self.handlers, *answers, *self.publishes]))
         checks.check(self)
+        constant = issubclass(self.data_type, BaseModel | None) and not self.data.runs_user_code
+        self._new_data = self.data.dump(self.data_type()) if constant else None
         self._named = checks.by_name(self.declared)
         self._routes = {message_type: self._build_route(message_type) for message_type in self.declared}
 
@@ -98,7 +102,7 @@ class Definition:
             self.data.read(data, f"The data of this {self.name}")
 
     def new_data(self) -> bytes:
-        return self.data.dump(self.data_type())
+        return self._new_data or self.data.dump(self.data_type())
 
     def _codec(self, kind: type[TCodec], annotation: Any, what: str) -> TCodec:
         try:

@@ -12,8 +12,8 @@ from chronicle_py.runtime.attempts import Job, log_message
 from chronicle_py.runtime.session import Session
 from chronicle_py.stored.entries import Entry, effect_key, origin_of
 from chronicle_py.stored.journal import KEYS_IN_RECORD
-from chronicle_py.stored.record import Record, Setback, Waiting
-from chronicle_py.views import Outcome, SagaState
+from chronicle_py.stored.record import COMPLETED, PENDING, Record, Setback, Waiting
+from chronicle_py.views import Outcome
 
 logger = logging.getLogger("chronicle_py")
 
@@ -40,7 +40,7 @@ async def admit(session: Session, delivery: Delivery) -> Job | None:
         session.outcome = Outcome.IGNORED
         return None
     if starts:
-        record.enter(SagaState.PENDING, now)
+        record.enter(PENDING, now)
         session.journal.data = session.definition.new_data()
         if record.inbox or record.start_by:
             record.reset("start_by", "never_started")
@@ -115,9 +115,7 @@ def _takes(record: Record, route: Route) -> bool:
     if route.handler is None:
         return False
     state = record.state
-    return state is SagaState.PENDING or (
-        state is SagaState.COMPLETED and route.handler.mark.after_completion
-    )
+    return state is PENDING or (state is COMPLETED and route.handler.mark.after_completion)
 
 
 def _next_waiting(record: Record, now: int, newest_timer: int) -> Waiting | None:

@@ -9,8 +9,8 @@ from chronicle_py.runtime.attempts import Job, attempt
 from chronicle_py.runtime.hooks import owe_hook
 from chronicle_py.runtime.session import Session
 from chronicle_py.runtime.turn import Turn
-from chronicle_py.stored.record import Setback
-from chronicle_py.views import Outcome, SagaState
+from chronicle_py.stored.record import COMPLETED, PENDING, Setback
+from chronicle_py.views import Outcome
 
 logger = logging.getLogger("chronicle_py")
 
@@ -40,7 +40,7 @@ async def process(session: Session, job: Job) -> None:
     except UnstorableValue as unstorable:
         logger.error("%s %r keeps its last good data: %s", *session.key, unstorable)
         error, keeps_messages = error or unstorable, turn.rejection is not None
-    if error is not None and turn.rejection is None and record.state is SagaState.COMPLETED:
+    if error is not None and turn.rejection is None and record.state is COMPLETED:
         for failed in _culprits(error):  # Or every resume would only replay their failures.
             session.journal.log(
                 {"kind": "setback", "of": failed.sequence, "error": describe(failed.error)}, now
@@ -59,15 +59,15 @@ async def process(session: Session, job: Job) -> None:
         culprit = next((failed.sequence for failed in _culprits(error)), job.sequence)
         return reject(session, error, culprit, job.origin, now)
     job.log_success(session, result or b"", now)
-    if turn.completed and record.state is SagaState.PENDING:
+    if turn.completed and record.state is PENDING:
         _complete(session, job, now)
     return None
 
 
 def _complete(session: Session, job: Job, now: int) -> None:
-    session.record.enter(SagaState.COMPLETED, now)
+    session.record.enter(COMPLETED, now)
     session.record.reset("timers")
-    session.transitions += (SagaState.COMPLETED,)
+    session.transitions += (COMPLETED,)
     owe_hook(session, "on_completed", job.origin, now)
 
 

@@ -25,7 +25,7 @@ from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.lease import Conflict, Lease
 from chronicle_py.stored.batching import STOPPED
 from chronicle_py.stored.journal import Journal
-from chronicle_py.stored.record import Record
+from chronicle_py.stored.record import PENDING, Record
 from chronicle_py.views import Outcome, SagaState
 
 T = TypeVar("T")
@@ -154,7 +154,7 @@ class Session(Lease):
             except ValueError:  # A coroutine that is garbage collected ends in another context.
                 pass
         record = journal.record
-        if self.known and self.wrote and (record.state is SagaState.PENDING or record.outbox or record.inbox):
+        if self.known and self.wrote and (record.state is PENDING or record.outbox or record.inbox):
             journal.history = None
             engine.recent.put(key, journal, streak_began)
         self._leave()

@@ -12,6 +12,7 @@ Answer = TypeVar("Answer")
 
 MAX_BATCH = 512
 MAX_BATCH_BYTES = 16 * 1024 * 1024
+_UNEVEN = 8
 STOPPED = "The coordinator has stopped; deliver the message again"
 
 
@@ -68,8 +69,15 @@ class Batcher(Generic[Item, Answer]):
         barriers: list[asyncio.Future[None]] = []
         try:
             while self._items or self._barriers:
-                items, futures, sizes, barriers = self._items, self._futures, self._sizes, self._barriers
-                self._items, self._futures, self._sizes, self._barriers = [], [], [], []
+                # Callers come in two teams, one at the store while the other computes. Even teams overlap
+                # best, for the same number of commits.
+                taken = len(self._items)
+                if futures and taken - len(futures) >= _UNEVEN and not self._barriers:
+                    taken = (taken + len(futures)) // 2
+                items, self._items = self._items[:taken], self._items[taken:]
+                futures, self._futures = self._futures[:taken], self._futures[taken:]
+                sizes, self._sizes = self._sizes[:taken], self._sizes[taken:]
+                barriers, self._barriers = self._barriers, []
                 for part in _parts(sizes):
                     await self._send(items[part], futures[part])
                 _open(barriers)

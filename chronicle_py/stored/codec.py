@@ -12,6 +12,9 @@ from chronicle_py.errors import ChronicleError, UnreadableSaga, UnstorableValue
 
 MAX_VALUE_BYTES = 2 * 1024 * 1024
 
+_CODE = ("default_factory", "function", "post_init", "custom_init")
+_NO_CODE = (None, False, list, dict, set)
+
 
 def is_model(annotation: Any) -> bool:
     return isinstance(annotation, type) and (
@@ -19,11 +22,14 @@ def is_model(annotation: Any) -> bool:
     )
 
 
-def schema_has(schema: object, key: str, value: str) -> bool:
+def _settings(schema: object) -> Iterator[tuple[object, object]]:
+    """Each key of a pydantic core schema with its value, at any depth."""
     if isinstance(schema, dict):
-        found = schema.get(key)
-        return (isinstance(found, str) and found == value) or schema_has([*schema.values()], key, value)
-    return isinstance(schema, list | tuple) and any(schema_has(part, key, value) for part in schema)
+        yield from schema.items()
+        schema = [*schema.values()]
+    if isinstance(schema, list | tuple):
+        for part in schema:
+            yield from _settings(part)
 
 
 class Codec:
@@ -35,8 +41,11 @@ class Codec:
         adapter: TypeAdapter[Any] = TypeAdapter(annotation)
         adapter.rebuild(_types_namespace=scope or {})
         self._annotation = annotation
-        self._schema = adapter.core_schema
-        self._keeps_extras = schema_has(self._schema, "extra_fields_behavior", "allow")
+        settings = [*_settings(adapter.core_schema)]
+        self._keeps_extras = ("extra_fields_behavior", "allow") in settings
+        self._has_defaults = ("type", "default") in settings
+        self.runs_user_code = any(key in _CODE and value not in _NO_CODE for key, value in settings)
+        """If not, a model built with no arguments is the same every time."""
         self._to_json = adapter.serializer.to_json
         self._from_json = adapter.validator.validate_json
 

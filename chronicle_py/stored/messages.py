@@ -1,13 +1,12 @@
 """Messages as JSON. They also keep which fields their sender set, as partial updates depend on it."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import from_json, to_json
 
 from chronicle_py.errors import ChronicleError, UnreadableSaga, UnstorableValue
-from chronicle_py.stored.codec import MAX_VALUE_BYTES, Codec, fields_of, schema_has
+from chronicle_py.stored.codec import MAX_VALUE_BYTES, Codec, fields_of
 
 # A message with unset fields is stored as [message, unset], with a tab, which compact JSON never has.
 _SEPARATOR = b",\t"
@@ -17,10 +16,6 @@ Unset = tuple[list[str], dict[str, Any]]
 
 
 class MessageCodec(Codec):
-    def __init__(self, annotation: Any, scope: Mapping[str, Any] | None = None) -> None:
-        super().__init__(annotation, scope)
-        self._has_defaults = schema_has(self._schema, "type", "default")
-
     def store(
         self, value: Any, what: str, error: type[ChronicleError] = UnstorableValue
     ) -> tuple[bytes, Any]:

@@ -17,6 +17,8 @@ PURGED = "purged"
 ATTENTION = "+attention"
 RETRYING = "+retrying"
 
+# On Python 3.11, reaching a member through its enum costs as much as a call.
+PENDING, COMPLETED = SagaState.PENDING, SagaState.COMPLETED
 UNWINDING = (SagaState.COMPENSATING, SagaState.COMPENSATION_FAILED, SagaState.REJECTED)
 
 AT_ONCE = 0

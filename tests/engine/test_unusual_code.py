@@ -279,3 +279,24 @@ async def test_a_generic_message_without_its_arguments_is_refused_not_dropped():
     async with running(Order, []) as coordinator:
         with pytest.raises(InvalidMessage, match=r"Envelope\[int\]"):
             await coordinator.process(Envelope(body=1))
+
+
+class Drawn(BaseModel):
+    token: uuid.UUID = Field(default_factory=uuid.uuid4)
+
+
+class SetAfterwards(BaseModel):
+    token: uuid.UUID | None = None
+
+    def model_post_init(self, context):
+        self.token = self.token or uuid.uuid4()
+
+
+@pytest.mark.parametrize("data", [Drawn, SetAfterwards])
+async def test_each_saga_draws_its_own_defaults(data):
+    class Order(Charging, Saga[data]): ...
+
+    async with running(Order, []) as coordinator:
+        results = [await coordinator.process(Start(id=each)) for each in "aba"]
+    first, second, again = (result.data.token for [result] in results)
+    assert first == again != second
