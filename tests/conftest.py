@@ -1,10 +1,15 @@
 """Fixtures that run a test on every store. CHRONICLE_TEST_STORES=memory,sqlite narrows the list."""
 
 import os
+import signal
 
 import pytest
 
 from tests.servers import make_store, split_spec, with_namespace
+
+# A shell's background job ignores SIGINT, and so would the programs that tests stop with it.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 ALL_STORES = ["memory", "sqlite", "postgres", "redis", "mongo", "split"]
 STORES = (os.environ.get("CHRONICLE_TEST_STORES") or ",".join(ALL_STORES)).replace(",", " ").split()
