@@ -23,9 +23,11 @@ START_PATIENCE = 7 * 24 * 3600 * 1000
 
 async def admit(session: Session, delivery: Delivery) -> Job | None:
     """Log the message. Returns the job to run at once, if there is one."""
-    record, route = session.record, delivery.route
+    record, route, now = session.record, delivery.route, session.engine.now()
     if duplicates.in_record(session, delivery) or (
-        len(record.seen) >= KEYS_IN_RECORD and await duplicates.in_log(session, delivery)
+        len(record.seen) >= KEYS_IN_RECORD
+        and not _claim_will_tell(session, delivery, now)
+        and await duplicates.in_log(session, delivery)
     ):
         if session.watched and session.watched == record.running:
             return await _resume(session, insist=True)
@@ -33,7 +35,7 @@ async def admit(session: Session, delivery: Delivery) -> Job | None:
         return None
 
     mark = route.handler.mark if route.handler else None
-    state, now = record.state, session.engine.now()
+    state = record.state
     starts = state is None and mark is not None and mark.starts
     if record.purged or (state is None and mark is not None and mark.if_missing == "ignore"):
         logger.warning("%s %r ignored a %s, as there is no such saga", *session.key, route.name)
@@ -109,6 +111,18 @@ async def next_job(session: Session, newest_timer: int) -> Job | None:
         if job is not None:
             return job
     return None
+
+
+def _claim_will_tell(session: Session, delivery: Delivery, now: int) -> bool:
+    """Whether the message would be claimed at once, in a write that the store refuses for a duplicate."""
+    record, journal = session.record, session.journal
+    return (
+        session.engine.storage.refuses_taken_keys
+        and len(delivery.keys) == 1
+        and _takes(record, delivery.route)
+        and not (session.refused or record.purged or record.running or journal.carried or journal.pending)
+        and not _next_waiting(record, now, record.length)
+    )
 
 
 def _takes(record: Record, route: Route) -> bool:

@@ -89,6 +89,10 @@ class MemoryLog:
                     self._keys[life][position] = key
                     self._positions[life][key] = position
 
+    def has_elsewhere(self, entry: LogEntry) -> bool:
+        stream, position, _, key = entry
+        return key is not None and self._positions.get(stream.life, {}).get(key, position) != position
+
     async def append(self, entries: Sequence[LogEntry]) -> None:
         self.add(entries)
 
@@ -118,6 +122,7 @@ class MemoryStore(AtomicStore):
     """Keeps the same bytes as any other store, for as long as the object lives."""
 
     batched = False
+    refuses_taken_keys = True
     repository: MemoryRepository
     log: MemoryLog
 
@@ -127,7 +132,8 @@ class MemoryStore(AtomicStore):
     async def commit(self, writes: Sequence[Write]) -> list[bool]:
         outcomes = []
         for record, previous, entries in writes:
-            if stored := self.repository.swap(record, previous):
+            taken = entries and entries[0].key and self.log.has_elsewhere(entries[0])
+            if stored := not taken and self.repository.swap(record, previous):
                 self.log.add(entries)
             outcomes.append(stored)
         return outcomes

@@ -13,6 +13,8 @@ class SagaStore:
 
     batched = True
     """False only if calls never suspend, so that there is nothing to share."""
+    appends_promptly = True
+    """If False, entries stay in their record until they fill a few kilobytes, and a short saga has no log."""
 
     def __init__(self, repository: SagaStateRepository, log: SagaLog) -> None:
         self.repository = repository
@@ -36,6 +38,12 @@ class SagaStore:
 
 class AtomicStore(SagaStore, ABC):
     """A store whose database can commit a record and its log entries as one."""
+
+    refuses_taken_keys = False
+    """True if `commit` also refuses an update whose first entry has the key of another entry in its stream.
+
+    A message on a long saga then needs no `lookup`.
+    """
 
     @abstractmethod
     async def commit(self, writes: Sequence[Write], /) -> Sequence[bool]:

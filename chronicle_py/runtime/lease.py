@@ -26,14 +26,14 @@ class Lease:
 
     __slots__ = (
         "_closing", "_flush_due", "_length_written", "_renewing", "_turnstile", "_writing", "engine",
-        "held", "journal", "key", "lease_end", "lost", "wrote",
+        "held", "journal", "key", "lease_end", "lost", "refused", "wrote",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, key: Key) -> None:
         self.engine = engine
         self.key = key
         self.journal: Journal
-        self.held = self.lost = self.wrote = False
+        self.held = self.lost = self.refused = self.wrote = False
         self.lease_end = self._length_written = 0
         self._closing = self._writing = self._flush_due = self._renewing = False
         self._turnstile: asyncio.Event | None = None
@@ -121,6 +121,7 @@ class Lease:
                 self._turnstile = None
         if not landed:
             if not self.held:
+                self.refused = True
                 raise Conflict
             self._lose()
             raise self._lost()

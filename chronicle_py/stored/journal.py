@@ -23,7 +23,7 @@ logger = logging.getLogger("chronicle_py")
 
 KEYS_IN_RECORD = 16
 _PAGE = 256
-_CARRIED_BYTES = 8 * 1024
+_CARRIED_BYTES = 4 * 1024
 _KEPT_BYTES = 2 * 1024
 
 _new: Any = tuple.__new__  # Skips a NamedTuple's own constructor, which takes twice as long.
@@ -149,7 +149,7 @@ class Journal:
             # A driver that sends a write again by itself reports its own first try as a conflict.
             elif not await self.find_out(failed=False) or self.stored is not stored:
                 return False
-        if last and self.carried:
+        if last and self.carried and storage.store.appends_promptly:
             try:
                 await self._append_carried()
             except StoreError as error:

@@ -20,6 +20,7 @@ class Storage:
         self.serials = itertools.count(1)
         self.closed = False
         self.atomic = isinstance(store, AtomicStore)
+        self.refuses_taken_keys = isinstance(store, AtomicStore) and store.refuses_taken_keys
         batcher = Batcher if store.batched else Direct
         commit = store.commit if isinstance(store, AtomicStore) else store.repository.write
         self.writes: Batcher[Write, bool] = batcher(commit)

@@ -186,6 +186,7 @@ class _MortalHalf:
 
 class _MortalStore(AtomicStore):
     batched = False
+    refuses_taken_keys = MemoryStore.refuses_taken_keys
 
     def __init__(self, disk: MemoryStore, process: Process) -> None:
         halves: list[Any] = [_MortalHalf(half, process) for half in (disk.repository, disk.log)]

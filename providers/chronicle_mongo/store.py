@@ -22,6 +22,8 @@ class MongoStore(SagaStore):
     A URL may give `namespace` and `allow_volatile` too.
     """
 
+    appends_promptly = False
+
     def __init__(
         self,
         target: "str | AsyncMongoClient[Any] | AsyncIOMotorClient[Any]",

@@ -75,6 +75,12 @@ _COMMIT = _function(
             ON CONFLICT DO NOTHING RETURNING version)
         SELECT ARRAY(TABLE created) INTO stored;
     END IF;
+    IF cardinality(array_remove(keys, NULL)) > 0 THEN
+        taken := ARRAY(
+            SELECT e.owner FROM {_ENTRIES},
+                LATERAL (SELECT position FROM chronicle_log WHERE lookup = e.stream || e.key LIMIT 1) AS other
+            WHERE other.position <> e.place);
+    END IF;
     IF updates > 0 THEN
         WITH updated AS (
             UPDATE chronicle_state s
@@ -82,6 +88,7 @@ _COMMIT = _function(
             FROM {_WRITES},
                 LATERAL (SELECT ctid FROM chronicle_state WHERE key = w.family || w.id LIMIT 1) AS place
             WHERE w.previous IS NOT NULL AND s.ctid = place.ctid AND s.version = w.previous
+                AND w.version <> ALL (taken)
             RETURNING s.version)
         SELECT stored || ARRAY(TABLE updated) INTO stored;
     END IF;
@@ -96,7 +103,8 @@ _COMMIT = _function(
         ON CONFLICT DO NOTHING;
     END IF;
     RETURN stored;""",
-    "stored text[] := '{}'; updates integer := cardinality(array_remove(expected, NULL));",
+    """stored text[] := '{}'; taken text[] := '{}';
+    updates integer := cardinality(array_remove(expected, NULL));""",
 )
 
 _DELETE_RECORDS = _function(

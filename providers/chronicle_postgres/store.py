@@ -132,6 +132,8 @@ class PostgresStore(AtomicStore):
     A call fails if the server has not answered it within `timeout` seconds.
     """
 
+    refuses_taken_keys = True
+
     def __init__(
         self, target: str | asyncpg.Pool[Any], *, namespace: str | None = None, timeout: float = 5
     ) -> None:

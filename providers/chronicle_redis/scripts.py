@@ -31,6 +31,14 @@ local function push(list, first, second)
   list[size + 1], list[size + 2] = first, second
 end
 
+local entries, taken = {}, {}
+for i = records + 1, #ARGV - 2 do
+  local owner, position, value_start, field = match(ARGV[2 + i], '^(%d+) (%d+) ()([^\255]*)')
+  owner = tonumber(owner)
+  entries[i] = {owner, position, value_start, field}
+  if field ~= '' and (call('HGET', KEYS[4 + i], field) or position) ~= position then taken[owner] = true end
+end
+
 local stored = records > 0 and call('MGET', unpack(KEYS, 5, 4 + records))
 for i = 1, records do
   local key, write = KEYS[4 + i], ARGV[2 + i]
@@ -38,7 +46,7 @@ for i = 1, records do
   local version, label, since, wake = match(write, HEADER, value_start)
   local old_version, old_label, old_since, old_wake = '', nil, nil, ''
   if stored[i] then old_version, old_label, old_since, old_wake = match(stored[i], HEADER) end
-  if old_version ~= expected then
+  if old_version ~= expected or taken[i] then
     answers[i] = old_version == version and '1' or '0'
   else
     answers[i] = '1'
@@ -80,8 +88,8 @@ end
 
 for i = records + 1, #ARGV - 2 do
   local log, entry = KEYS[4 + i], ARGV[2 + i]
-  local owner, position, value_start, field = match(entry, '^(%d+) (%d+) ()([^\255]*)')
-  local wanted = answers[tonumber(owner)] ~= '0'
+  local owner, position, value_start, field = unpack(entries[i])
+  local wanted = answers[owner] ~= '0'
   if wanted and call('HSETNX', log, position, sub(entry, value_start)) == 1 and field ~= '' then
     call('HSET', log, field, position)
   end

@@ -135,6 +135,8 @@ class RedisStore(AtomicStore):
     A URL may give the three options too.
     """
 
+    refuses_taken_keys = True
+
     def __init__(
         self,
         target: str | Redis | RedisCluster,

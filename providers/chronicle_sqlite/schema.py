@@ -31,6 +31,9 @@ COLUMNS = (
 )
 
 _SAME_SAGA = "namespace = new.namespace AND saga = new.saga AND saga_id = new.saga_id"
+_KEY_IS_FREE = """(new.key IS NULL OR NOT EXISTS (
+    SELECT 1 FROM chronicle_log INDEXED BY chronicle_log_key
+    WHERE life = new.life AND namespace = new.namespace AND key = new.key AND position != new.position))"""
 _REPORT_REFUSAL = "SELECT chronicle_refused(new.version) WHERE changes() = 0;"
 
 
@@ -43,7 +46,7 @@ def _append_if(condition: str) -> str:
 def _update(columns: str) -> str:
     return f"""
         UPDATE chronicle_state SET version = new.version, body = new.body, wake_at = new.wake_at {columns}
-        WHERE {_SAME_SAGA} AND version = new.previous;"""
+        WHERE {_SAME_SAGA} AND version = new.previous AND {_KEY_IS_FREE};"""
 
 
 _AFTER_WRITE = _REPORT_REFUSAL + _append_if("changes() = 1 AND new.life IS NOT NULL")

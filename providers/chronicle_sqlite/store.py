@@ -59,6 +59,8 @@ class SqliteLog(Half[Database]):
 class SqliteStore(AtomicStore):
     """Takes a `sqlite:///` URL, a path, or an apsw connection, which it uses alone and leaves open."""
 
+    refuses_taken_keys = True
+
     def __init__(
         self, target: str | os.PathLike[str] | apsw.Connection, *, namespace: str | None = None
     ) -> None:

@@ -22,9 +22,14 @@ class TappedStore(SagaStore):
         super().__init__(TappedHalf(store.repository, tap), TappedHalf(store.log, tap))
         self.whole = TappedHalf(store, tap)
         self.open, self.close = store.open, store.close
+        self.appends_promptly = store.appends_promptly
 
 
 class TappedAtomicStore(TappedStore, AtomicStore):
+    def __init__(self, store, tap):
+        super().__init__(store, tap)
+        self.refuses_taken_keys = store.refuses_taken_keys
+
     async def commit(self, writes):
         return await self.whole.commit(writes)
 

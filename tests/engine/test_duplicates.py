@@ -6,6 +6,7 @@ import pytest
 
 from chronicle_py import TransientError, handles
 from tests.engine.orders import AuditSaga, Cancelled, Noted, OrderSaga, Paid, Placed, Shipped, redecorated
+from tests.engine.tapping import Meter
 
 ByNote = redecorated("note", handles(dedupe_by="note"))
 
@@ -62,6 +63,41 @@ async def test_every_message_of_a_long_saga_stays_a_duplicate(start, world, star
 
     assert {(await other.send(Noted(), number)).outcome for number in range(24)} == {"duplicate"}
     assert world.notes() == list(range(24))
+
+
+async def test_a_message_on_a_long_saga_costs_two_writes_where_the_store_checks_keys(start, store):
+    shop = await start(tap=(meter := Meter()), worker=False)
+    await shop.send(Placed())
+    for number in range(20):
+        await shop.send(Noted(), number)
+    meter.operations.clear()
+
+    assert (await shop.send(Noted(), "new")).outcome == "handled"
+
+    checks_keys = getattr(store, "refuses_taken_keys", False)
+    assert meter.operations == ["commit"] * 2 if checks_keys else "lookup" in meter.operations
+
+
+@pytest.mark.parametrize(
+    "then", [None, Shipped(), Cancelled(), Paid()], ids=["idle", "done", "undone", "held"]
+)
+async def test_a_duplicate_on_a_long_saga_leaves_no_trace(shop, world, then):
+    await shop.send(Placed())
+    for number in range(20):
+        await shop.send(Noted(note=number), number)
+    world.script("charge", TransientError())
+    if then is not None:
+        await shop.send(then, "then")
+    before, effects = await shop.view(), world.names()
+
+    assert (await shop.send(Noted(), 19)).outcome == "duplicate"
+
+    after = await shop.view()
+    assert (len(after.effects), after.updated_at, world.names()) == (
+        len(before.effects),
+        before.updated_at,
+        effects,
+    )
 
 
 @pytest.mark.parametrize("earlier", [0, 20])

@@ -107,12 +107,13 @@ async def test_a_message_costs_the_same_on_a_long_saga_as_on_a_short_one(start, 
 
     for numbers in range(20), range(20, 140):
         await asyncio.gather(*(shop.send(Paid(), number) for number in numbers))
-        await (await start(tap=(scales := Weighing()))).send(Paid(), f"after {numbers}")
-        costs.append((scales.operations, scales.size))
+        weighed = await start(tap=(scales := Weighing()), worker=False)
+        for number in range(30):  # Enough to average over the appends of a store that saves them up.
+            await weighed.send(Paid(), f"{number} after {numbers}")
+        costs.append((len(scales.operations), scales.size))
 
-    (short_calls, short_size), (long_calls, long_size) = costs
-    assert (long_calls, long_size) == (short_calls, pytest.approx(short_size, rel=0.1))
-    assert len((await shop.send(Cancelled())).compensated) == 143
+    assert costs[1] == pytest.approx(costs[0], rel=0.1)
+    assert len((await shop.send(Cancelled())).compensated) == 201
 
 
 def nested(depth):

@@ -72,6 +72,13 @@ class AppendsForRefusedWrites(MemoryStore):
         return await self.repository.write(writes)
 
 
+class OnlyClaimsToRefuseKeys(MemoryStore):
+    async def commit(self, writes):
+        stored = await self.repository.write(writes)
+        await self.log.append([entry for write in compress(writes, stored) for entry in write.entries])
+        return stored
+
+
 def broken(repository=MemoryRepository, log=MemoryLog):
     return lambda: SagaStore(repository(), log())
 
@@ -86,6 +93,7 @@ def broken(repository=MemoryRepository, log=MemoryLog):
         (broken(log=DuplicatingLog), "an_append_sent_again_after_a_lost_reply_adds_nothing"),
         (broken(log=ArrivalOrderLog), "entries_come_back_by_position_whatever_order_they_came_in"),
         (AppendsForRefusedWrites, "a_commit_stores_entries_only_with_their_record"),
+        (OnlyClaimsToRefuseKeys, "a_commit_refuses_a_taken_key_if_the_store_says_so"),
     ],
 )
 async def test_the_suite_fails_a_broken_provider(make_broken_store, test):

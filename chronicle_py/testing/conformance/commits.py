@@ -53,6 +53,21 @@ class CommitTests:
             expected.append(entry)
         assert await history(store, stream) == expected
 
+    async def test_a_commit_refuses_a_taken_key_if_the_store_says_so(self, store: SagaStore) -> None:
+        one, other, stream, elsewhere = a_record("one"), a_record("other"), a_stream("one"), a_stream("other")
+        original = LogEntry(stream, 1, b"original", "key")
+        await _commit(store, Write(one, None, [original]), Write(other, None))
+        resent = Write(successor(one), one, [original])
+        namesake = Write(successor(other), other, [LogEntry(elsewhere, 2, b"", "key")])
+        assert await _commit(store, resent, namesake) == [True, True]
+        if isinstance(store, AtomicStore) and store.refuses_taken_keys:
+            entries = [LogEntry(stream, 2, b"duplicate", "key"), *entries_at(stream, 3)]
+            duplicate = Write(successor(resent.record), resent.record, entries)
+            fresh = Write(successor(other), namesake.record, [LogEntry(elsewhere, 3, b"", "new")])
+            assert await _commit(store, duplicate, fresh) == [False, True]
+        assert await current(store, one) == [resent.record]
+        assert await history(store, stream) == [original]
+
     async def test_a_commit_passes_over_entries_that_are_stored(self, store: SagaStore) -> None:
         stream, record = a_stream(), a_record()
         first = Write(record, None, entries_at(stream, 1))
