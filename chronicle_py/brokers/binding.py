@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from datetime import timedelta
@@ -32,6 +33,7 @@ BROKER_TIMEOUT = 15
 """Seconds after which a silent broker counts as lost."""
 _PAUSE_AFTER_FAULT = 1
 _PATIENCE = 3
+_MOST_HELD = 65535
 
 
 class Unroutable(ChronicleError):
@@ -63,12 +65,16 @@ class Binding(ABC, Generic[Raw]):
     ) -> None:
         if not isinstance(coordinator, SagaCoordinator):
             raise SagaDefinitionError(f"Bind a SagaCoordinator, not a {type(coordinator).__name__}")
-        if not isinstance(concurrency, int) or not 1 <= concurrency <= 65535:
+        if not isinstance(concurrency, int) or not 1 <= concurrency <= _MOST_HELD:
             raise SagaDefinitionError(f"concurrency must be from 1 to 65,535, not {concurrency!r}")
         self._intake = Intake(coordinator, **naming)
         self._source = source
         self._concurrency = concurrency
-        self._held: dict[asyncio.Task[None], Raw] = {}
+        self._capacity = min(concurrency + concurrency // 2, _MOST_HELD)
+        """Deliveries are fetched ahead, so that a lane finds its next one waiting."""
+        self._waiting: deque[Raw] = deque()
+        self._lanes: set[asyncio.Task[None]] = set()
+        self._in_hand: dict[asyncio.Task[Any], Raw] = {}
         self._receiving: asyncio.Task[None] | None = None
         self._finished: list[Raw] = []
         self._acking: asyncio.Task[None] | None = None
@@ -98,12 +104,16 @@ class Binding(ABC, Generic[Raw]):
         try:
             # First, or what is handed back could come straight to this consumer again.
             await self._quietly(self._unsubscribe())
-            await asyncio.wait([receiving, *self._held], timeout=seconds(grace))
+            for _ in self._waiting:
+                self._add_lane()
+            await asyncio.wait([receiving, *self._lanes], timeout=seconds(grace))
         finally:
-            remaining = [receiving, *self._held]
+            remaining = [receiving, *self._lanes]
             for task in remaining:
                 task.cancel()
             await asyncio.wait(remaining)
+            while self._lanes:
+                await asyncio.wait(self._lanes)
             if self._acking is not None:
                 await self._acking
             await self._quietly(self._close())
@@ -149,13 +159,32 @@ class Binding(ABC, Generic[Raw]):
         """Return once the broker has confirmed the copy."""
 
     def _take(self, raw: Raw) -> None:
-        task = self._spawn(self._settle(raw))
-        self._held[task] = raw
-        task.add_done_callback(self._let_go)
+        self._waiting.append(raw)
+        if len(self._lanes) < self._concurrency or self._stopping.is_set():
+            self._add_lane()
 
-    def _let_go(self, task: asyncio.Task[None]) -> None:
-        del self._held[task]
-        self._slot_freed.set()
+    def _add_lane(self) -> None:
+        lane = self._spawn(self._work_through())
+        self._lanes.add(lane)
+        lane.add_done_callback(self._replace_lane)
+
+    def _replace_lane(self, lane: asyncio.Task[None]) -> None:
+        self._lanes.remove(lane)
+        if self._waiting:
+            self._add_lane()
+
+    async def _work_through(self) -> None:
+        """With a task each, deliveries would come and go in waves that set off the garbage collector."""
+        lane = asyncio.current_task()
+        assert lane is not None
+        # A context variable that a handler left behind must not reach the next message.
+        while self._waiting and not (contextvars.copy_context() or lane.cancelling()):
+            raw = self._in_hand[lane] = self._waiting.popleft()
+            try:
+                await self._settle(raw)
+            finally:
+                del self._in_hand[lane]
+                self._slot_freed.set()
 
     def _ack(self, raw: Raw) -> None:
         """Deliveries that share a commit finish together, and so can share an acknowledgement."""
@@ -174,7 +203,7 @@ class Binding(ABC, Generic[Raw]):
     async def _free_slots(self) -> int:
         """Wait for room for more deliveries; there is none once the binding is stopping."""
         while not self._stopping.is_set():
-            if (free := self._concurrency - len(self._held)) > 0:
+            if (free := self._capacity - len(self._in_hand) - len(self._waiting)) > 0:
                 return free
             self._slot_freed.clear()
             await self._slot_freed.wait()
@@ -279,8 +308,8 @@ class LeasingBinding(Binding[Raw]):
     async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(self._ack_wait / 4)
-            if self._held:
-                await self._quietly(self._renew([*self._held.values()]))
+            if held := [*self._in_hand.values(), *self._waiting]:
+                await self._quietly(self._renew(held))
 
 
 def _raise_if_cancelled(error: BaseException) -> None:

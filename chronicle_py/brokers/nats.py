@@ -141,7 +141,7 @@ class _NatsBinding(LeasingBinding[Msg]):
         await self._stream_for(self._dead_letter, f"{self._durable}-dead")
         await self._declare_consumer(stream)
         limits = (await _ask(self._client, f"CONSUMER.INFO.{stream}.{self._durable}"))["config"]
-        self._largest_pull = limits.get("max_batch") or self._concurrency
+        self._largest_pull = limits.get("max_batch") or self._capacity
         self._pull_nanoseconds = min(_PULL_SECONDS * 10**9, limits.get("max_expires") or math.inf)
         self._pull_subject = f"$JS.API.CONSUMER.MSG.NEXT.{stream}.{self._durable}"
         self._awaited, self._pull_ended = 0, asyncio.Event()

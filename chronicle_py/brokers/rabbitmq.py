@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections import deque
 from collections.abc import Iterable
 from copy import copy
 from typing import Any, Unpack
@@ -109,16 +110,14 @@ class _RabbitBinding(Binding[DeliveredMessage]):
             arguments = getattr(self._queue, "bind_arguments", None)
             for key in self._keys:
                 await channel.queue_bind(self._source, _name(self._exchange), key, arguments=arguments)
-        await channel.basic_qos(prefetch_count=self._concurrency)
-        channel.closing.add_done_callback(self._interrupt_those_with_no_id)
+        await channel.basic_qos(prefetch_count=self._capacity)
+        channel.closing.add_done_callback(self._abandon_channel)
         await channel.basic_consume(self._source, self._on_delivery, consumer_tag="chronicle")
 
     async def _on_delivery(self, raw: DeliveredMessage) -> None:
         self._unsettled.add(raw.delivery_tag or 0)
-        # Handlers that outlived an earlier channel still count against the bound.
-        if len(self._held) >= self._concurrency:
-            await self._free_slots()
-        self._take(raw)
+        if not raw.channel.is_closed:
+            self._take(raw)
 
     async def _receive(self) -> None:
         assert self._channel is not None
@@ -130,11 +129,12 @@ class _RabbitBinding(Binding[DeliveredMessage]):
         if self._channel is not None:
             await self._channel.basic_cancel("chronicle")
 
-    def _interrupt_those_with_no_id(self, closing: asyncio.Future[Any]) -> None:
-        """They can't be acknowledged now, and their redelivery is known as one only if `process` raises."""
+    def _abandon_channel(self, closing: asyncio.Future[Any]) -> None:
+        """Its deliveries come again, and one with no id is known again only if `process` raised."""
         if not closing.cancelled():
             closing.exception()
-        for task, raw in self._held.items():
+        self._waiting = deque(raw for raw in self._waiting if not raw.channel.is_closed)
+        for task, raw in self._in_hand.items():
             if raw.channel.is_closed and _id_of(raw) is None:
                 task.cancel()
 

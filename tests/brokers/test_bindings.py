@@ -1,12 +1,13 @@
 """What every binding promises, on the real brokers."""
 
 import asyncio
+from contextvars import ContextVar
 
 import pytest
 
-from chronicle_py import InboxFull, SagaContext, SagaState, SagaUsageError, UnreadableSaga
+from chronicle_py import InboxFull, SagaContext, SagaCoordinator, SagaState, SagaUsageError, UnreadableSaga
 from chronicle_py.brokers import Unroutable
-from tests.brokers.shop import Größe, Paid, Placed
+from tests.brokers.shop import Größe, Order, Paid, Placed
 from tests.support import eventually
 
 
@@ -120,6 +121,41 @@ async def test_a_shutdown_hands_unfinished_messages_to_the_next_consumer(bus, wo
             await world.has_done(1)
     assert [context.attempt for _, context in world.done] == [2]
     await bus.is_left_with(0)
+
+
+async def test_a_shutdown_hands_back_what_was_fetched_ahead(bus, world):
+    world.gate.clear()
+    async with world.coordinator(worker=False) as coordinator:
+        await bus.declare(coordinator)
+        for number in range(6):
+            await bus.send_model(order(number))
+        async with bus.bound(coordinator, ack_wait=600, concurrency=4) as binding:
+            await eventually(lambda: len(world.entered) == 4)
+            await binding.stop(grace=0)
+        assert len(world.offered) == 4
+        world.gate.set()
+        async with bus.bound(coordinator, ack_wait=600):
+            await world.has_done(6)
+    assert sorted(world.orders) == [*"012345"]
+    await bus.is_left_with(0)
+
+
+async def test_a_context_variable_that_a_handler_sets_does_not_reach_the_next_message(bus, world):
+    tenant, inherited = ContextVar("tenant", default=None), []
+
+    class Leaky(Order):
+        async def place(self, message: Placed, context: SagaContext):
+            inherited.append(tenant.get())
+            tenant.set(message.order_id)
+            await super().place(message, context)
+
+    async with SagaCoordinator([Leaky], store="memory://", factory=lambda saga: saga(world)) as coordinator:
+        await bus.declare(coordinator)
+        for number in range(12):
+            await bus.send_model(order(number))
+        async with bus.bound(coordinator, concurrency=4):
+            await world.has_done(12)
+    assert inherited == [None] * 12
 
 
 async def test_a_shutdown_lets_running_handlers_finish(bus, world):

@@ -29,8 +29,8 @@ class WithNoId(spec.Basic.Properties):
     message_id = property(lambda self: None, lambda self, value: None)
 
 
-async def send(bus, properties, route=None, exchange=""):
-    channel, body = await bus.channel.get_underlay_channel(), ORDER.model_dump_json().encode()
+async def send(bus, properties, route=None, exchange="", message=ORDER):
+    channel, body = await bus.channel.get_underlay_channel(), message.model_dump_json().encode()
     await channel.basic_publish(body, exchange=exchange, routing_key=route or bus.name, properties=properties)
 
 
@@ -101,24 +101,27 @@ async def test_consuming_goes_on_after_the_queue_is_deleted(bus, world):
         await world.has_done(1)
 
 
-async def test_a_message_with_no_id_takes_effect_once_across_a_cut(bus, server, world):
+async def test_messages_with_no_id_take_effect_once_across_a_cut(bus, server, world):
+    """Two are under way, and the third has been fetched ahead."""
     world.gate.clear()
     with Proxy(server.port) as proxy:
         behind = RabbitBus(proxy.reroute(bus.url), bus.name)
         async with (
             world.coordinator() as coordinator,
             behind.broker() as broker,
-            behind.bind(coordinator, broker),
+            behind.bind(coordinator, broker, concurrency=2),
         ):
-            await send(bus, WithNoId(message_type="Placed"))
-            await eventually(lambda: world.entered)
+            for name in "012":
+                await send(bus, WithNoId(message_type="Placed"), message=Placed(order_id=name, amount=1))
+            await eventually(lambda: len(world.entered) == 2)
+            await bus.backlog()  # A round trip, for the third to arrive.
             proxy.cut_after(b"cut here")
             with pytest.raises(ConnectionError):
                 await publisher(broker, "cut here")(ORDER, SagaContext())
-            await eventually(lambda: len(world.offered) == 2)
+            await eventually(lambda: len(world.offered) == 4)
             world.gate.set()
-            await world.has_done(1)
-    assert world.orders == ["1"]
+            await world.has_done(3)
+    assert (sorted(world.orders), len(world.offered)) == (["0", "1", "2"], 5)
     await bus.is_left_with(0)
 
 
