@@ -100,9 +100,11 @@ async def drive(run: Callable[[Order], Awaitable[bool]], in_flight: int, seconds
     """Start sagas for that long, and let them all end. `run` tells whether its saga completed."""
 
     async def lane() -> None:
-        for order in orders_for(seconds):
+        for number, order in enumerate(orders_for(seconds), 1):
             ledger.completed[order["order_id"]] = await run(order)
-            await asyncio.sleep(0)  # A store in memory never gives the other lanes a turn.
+            # A store in memory never gives the other lanes a turn. One for each order would split batches.
+            if number % 100 == 0:
+                await asyncio.sleep(0)
 
     before, stopwatch = len(ledger.completed), Stopwatch()
     await asyncio.gather(*(lane() for _ in range(in_flight)))
