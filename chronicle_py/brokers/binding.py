@@ -85,6 +85,7 @@ class Binding(ABC, Generic[Raw]):
         if self._started:
             raise SagaUsageError("The binding is already started")
         self._started = True
+        self._waiting.clear()
         self._stopping, self._slot_freed = asyncio.Event(), asyncio.Event()
         try:
             await self._open()
@@ -104,16 +105,13 @@ class Binding(ABC, Generic[Raw]):
         try:
             # First, or what is handed back could come straight to this consumer again.
             await self._quietly(self._unsubscribe())
-            for _ in self._waiting:
-                self._add_lane()
             await asyncio.wait([receiving, *self._lanes], timeout=seconds(grace))
         finally:
             remaining = [receiving, *self._lanes]
             for task in remaining:
                 task.cancel()
             await asyncio.wait(remaining)
-            while self._lanes:
-                await asyncio.wait(self._lanes)
+            await asyncio.gather(*(self._quietly(self._release(raw)) for raw in self._waiting))
             if self._acking is not None:
                 await self._acking
             await self._quietly(self._close())
@@ -160,31 +158,31 @@ class Binding(ABC, Generic[Raw]):
 
     def _take(self, raw: Raw) -> None:
         self._waiting.append(raw)
-        if len(self._lanes) < self._concurrency or self._stopping.is_set():
-            self._add_lane()
+        self._add_lane()
 
     def _add_lane(self) -> None:
-        lane = self._spawn(self._work_through())
-        self._lanes.add(lane)
-        lane.add_done_callback(self._replace_lane)
+        if self._waiting and len(self._lanes) < self._concurrency and not self._stopping.is_set():
+            lane = self._spawn(self._work_through())
+            self._lanes.add(lane)
+            lane.add_done_callback(self._replace_lane)
 
     def _replace_lane(self, lane: asyncio.Task[None]) -> None:
         self._lanes.remove(lane)
-        if self._waiting:
-            self._add_lane()
+        self._add_lane()
 
     async def _work_through(self) -> None:
         """With a task each, deliveries would come and go in waves that set off the garbage collector."""
         lane = asyncio.current_task()
         assert lane is not None
-        # A context variable that a handler left behind must not reach the next message.
-        while self._waiting and not (contextvars.copy_context() or lane.cancelling()):
+        while self._waiting and not (self._stopping.is_set() or lane.cancelling()):
             raw = self._in_hand[lane] = self._waiting.popleft()
             try:
                 await self._settle(raw)
             finally:
                 del self._in_hand[lane]
                 self._slot_freed.set()
+            if contextvars.copy_context():
+                return  # What a handler or a task factory has set must not reach the next message.
 
     def _ack(self, raw: Raw) -> None:
         """Deliveries that share a commit finish together, and so can share an acknowledgement."""
@@ -231,9 +229,7 @@ class Binding(ABC, Generic[Raw]):
 
     async def _settle(self, raw: Raw) -> None:
         try:
-            if self._stopping.is_set():
-                await self._release(raw)
-            elif (verdict := await self._intake.handle(self._read(raw))).action is Action.ACK:
+            if (verdict := await self._intake.handle(self._read(raw))).action is Action.ACK:
                 self._ack(raw)
             else:
                 await self._turn_away(raw, verdict)

@@ -40,6 +40,8 @@ __all__ = ["bind", "publisher"]
 _ID_HEADER = "Nats-Msg-Id"
 _COPIED_HEADER = re.compile(r"(?!nats-)[\w!#$%&'*+.^`|~-]+", re.ASCII | re.IGNORECASE)
 _PULL_SECONDS = 1
+_HAND_BACK_SECONDS = _PULL_SECONDS * 1.1
+"""After the last pull has expired, or NATS 2.9 would pick that, and then sit out the ack wait."""
 
 
 def bind(
@@ -134,6 +136,7 @@ class _NatsBinding(LeasingBinding[Msg]):
         self._broker, self._durable, self._dead_letter = broker, durable, dead_letter
         self._inbox: Subscription | None = None
         self._status: dict[str, str] | None = None
+        self._handed_back = False
 
     async def _open(self) -> None:
         self._client = await _connect(self._broker)
@@ -225,6 +228,10 @@ class _NatsBinding(LeasingBinding[Msg]):
         if inbox is not None:
             await inbox.unsubscribe()
         await self._client.flush()
+        if self._handed_back:
+            self._handed_back = False
+            # Until they are due again, later messages would overtake them at the next consumer.
+            await asyncio.sleep(_HAND_BACK_SECONDS + 0.1)
 
     def _read(self, raw: Msg) -> Delivery:
         headers = raw.headers or {}
@@ -235,8 +242,8 @@ class _NatsBinding(LeasingBinding[Msg]):
             await raw.ack()
 
     async def _release(self, raw: Msg) -> None:
-        # Not before the last pull has expired: NATS 2.9 would pick it, and then sit out the ack wait.
-        await raw.nak(_PULL_SECONDS * 1.1 if self._stopping.is_set() else None)
+        self._handed_back = self._stopping.is_set()
+        await raw.nak(_HAND_BACK_SECONDS if self._handed_back else None)
 
     async def _postpone(self, raw: Msg, delay: float) -> None:
         await raw.nak(delay)

@@ -120,7 +120,7 @@ class Journal:
         """Compare and set. `last` says that it releases the lock, so another write may follow at once."""
         storage, record = self.storage, self.record
         storage.require_open()
-        if self.carried and sum(len(entry.body) for entry in self.carried) > _CARRIED_BYTES:
+        if self.carried and self._carried_bytes() > _CARRIED_BYTES:
             await self._append_carried()
         record.updated = now
         body = b"%b\n%b" % (encode_record(record.__dict__), self.data)
@@ -149,7 +149,12 @@ class Journal:
             # A driver that sends a write again by itself reports its own first try as a conflict.
             elif not await self.find_out(failed=False) or self.stored is not stored:
                 return False
-        if last and self.carried and storage.store.appends_promptly:
+        # Left to the next visit, the append would come before it knows whether the saga has been purged.
+        if (
+            last
+            and self.carried
+            and (storage.store.appends_promptly or self._carried_bytes() > _CARRIED_BYTES)
+        ):
             try:
                 await self._append_carried()
             except StoreError as error:
@@ -200,6 +205,9 @@ class Journal:
         self.pending_bytes = unwritten
         self.carried = () if self.storage.atomic else [*self.carried, *new]
 
+    def _carried_bytes(self) -> int:
+        return sum(len(entry.body) for entry in self.carried)
+
     async def _append_carried(self) -> None:
-        await self.storage.appends.submit(self.carried, sum(len(entry.body) for entry in self.carried))
+        await self.storage.appends.submit(self.carried, self._carried_bytes())
         self.carried = ()

@@ -11,6 +11,7 @@ choose another index on the strength of statistics from when the table was small
 """
 
 FORMAT = 1
+"""It covers the functions too, which are installed only with the tables."""
 
 _TABLES = f"""
 CREATE TABLE chronicle_format (version integer PRIMARY KEY);

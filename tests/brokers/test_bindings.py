@@ -1,7 +1,7 @@
 """What every binding promises, on the real brokers."""
 
 import asyncio
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 
 import pytest
 
@@ -121,6 +121,40 @@ async def test_a_shutdown_hands_unfinished_messages_to_the_next_consumer(bus, wo
             await world.has_done(1)
     assert [context.attempt for _, context in world.done] == [2]
     await bus.is_left_with(0)
+
+
+async def test_a_clean_restart_keeps_a_sagas_messages_in_order(bus, world):
+    world.gate.clear()
+    async with world.coordinator(worker=False) as coordinator:
+        await bus.declare(coordinator)
+        for amount in range(12):
+            await bus.send_model(order("1", amount))
+        async with bus.bound(coordinator, concurrency=4) as binding:
+            await eventually(lambda: len(world.offered) == 4)
+            await bus.backlog()  # A round trip, in which the next ones are fetched ahead.
+            asyncio.get_running_loop().call_soon(world.gate.set)
+            await binding.stop()
+        async with bus.bound(coordinator, concurrency=4):
+            await world.has_done(12)
+    assert [message.amount for message, _ in world.done] == [*range(12)]
+
+
+async def test_a_task_factory_may_set_context_variables(bus, world):
+    scope, loop = ContextVar("scope"), asyncio.get_running_loop()
+
+    def traced(loop, work, context=None, **options):
+        context = copy_context() if context is None else context
+        context.run(scope.set, object())
+        return asyncio.Task(work, loop=loop, context=context, **options)
+
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        loop.set_task_factory(traced)
+        try:
+            await bus.send_model(order("1"))
+            await world.has_done(1)
+        finally:
+            loop.set_task_factory(None)
+    assert world.orders == ["1"]
 
 
 async def test_a_shutdown_hands_back_what_was_fetched_ahead(bus, world):

@@ -14,6 +14,7 @@ from tests.engine.orders import (
     OrderSaga,
     Paid,
     Placed,
+    Receipt,
     Shipped,
     Shop,
     redecorated,
@@ -130,3 +131,20 @@ async def test_a_purge_leaves_no_payload_even_if_it_is_cut_short_and_run_again(s
         [entries] = await store.log.read([LogRange(stream, 1, 100)])
 
     assert (b"private" in tombstone.body, len(tombstone.body) < 1000, list(entries)) == (False, True, [])
+
+
+async def test_a_process_that_remembers_a_purged_saga_does_not_bring_its_log_back(start, world, store):
+    stale, other = await start(), await start()
+    world.script("charge", lambda saga: Receipt(charge_id="card " * 1000))
+    await run(stale, "o-1", Placed, Paid)
+    life = (await stale.view()).effects[0].effect_key.partition("-")[0]
+    await other.send(Shipped())
+    assert await other.purge(OrderSaga, "o-1", forget=True) == 1
+
+    await stale.send(Noted())
+
+    await store.open()
+    try:
+        assert await store.log.read([LogRange(Stream("OrderSaga", "o-1", life), 1, 99)]) == [[]]
+    finally:
+        await store.close()
