@@ -2,7 +2,9 @@
 
 import asyncio
 import contextvars
+import math
 from collections.abc import Awaitable, Callable, Sequence
+from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from chronicle_py.errors import StoreError
@@ -13,6 +15,7 @@ Answer = TypeVar("Answer")
 MAX_BATCH = 512
 MAX_BATCH_BYTES = 16 * 1024 * 1024
 _UNEVEN = 8
+_CROWD = 32
 STOPPED = "The coordinator has stopped; deliver the message again"
 
 
@@ -41,6 +44,8 @@ class Batcher(Generic[Item, Answer]):
         self._barriers: list[asyncio.Future[None]] = []
         self._task: asyncio.Task[None] | None = None
         self._loop = asyncio.get_running_loop()
+        self._seconds_each = math.inf
+        """What the last batch took at the store, for each item."""
 
     def submit(self, item: Item, size: int = 0) -> Awaitable[Answer]:
         future = self._loop.create_future()
@@ -48,7 +53,7 @@ class Batcher(Generic[Item, Answer]):
         self._futures.append(future)
         self._sizes.append(size)
         if self._task is None:
-            self._task = self._loop.create_task(self._drain(), context=contextvars.Context())
+            self._task = self._loop.create_task(self._drain(monotonic()), context=contextvars.Context())
         return future
 
     async def settled(self) -> None:
@@ -64,22 +69,26 @@ class Batcher(Generic[Item, Answer]):
             await asyncio.wait([self._task])
             self._fail(self._futures, StoreError(STOPPED))
 
-    async def _drain(self) -> None:
+    async def _drain(self, first_came: float) -> None:
         futures: list[asyncio.Future[Answer]] = []
         barriers: list[asyncio.Future[None]] = []
+        # Callers do best in two even teams, one at the store while the other computes. A crowd that comes
+        # all at once is divided too, unless the store is so slow that the second commit would cost more.
+        count = len(self._items)
+        divide = count >= _CROWD and monotonic() - first_came > count * self._seconds_each * 2 / 3
         try:
             while self._items or self._barriers:
-                # Callers come in two teams, one at the store while the other computes. Even teams overlap
-                # best, for the same number of commits.
                 taken = len(self._items)
-                if futures and taken - len(futures) >= _UNEVEN and not self._barriers:
+                if (futures or divide) and taken - len(futures) >= _UNEVEN and not self._barriers:
                     taken = (taken + len(futures)) // 2
                 items, self._items = self._items[:taken], self._items[taken:]
                 futures, self._futures = self._futures[:taken], self._futures[taken:]
                 sizes, self._sizes = self._sizes[:taken], self._sizes[taken:]
                 barriers, self._barriers = self._barriers, []
+                began = monotonic()
                 for part in _parts(sizes):
                     await self._send(items[part], futures[part])
+                self._seconds_each = (monotonic() - began) / (taken or 1)
                 _open(barriers)
         except BaseException:
             self._fail(futures + self._futures, StoreError(STOPPED))
