@@ -80,6 +80,9 @@ class Worker:
                     self._left_to_others.pop(key, None)
                     engine.spawn(self._attend(stored))
             await asyncio.sleep(0)
+            if len(page) == _PAGE:
+                # Sagas that only queue for the store would keep the garbage collector busy.
+                await engine.storage.writes.settled()
         if len(self._left_to_others) > len(still_due) + _MOST_AT_ONCE:
             self._left_to_others = {key: self._left_to_others[key] for key in still_due}
 
