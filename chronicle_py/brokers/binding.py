@@ -3,7 +3,6 @@
 import asyncio
 import contextvars
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from datetime import timedelta
@@ -20,6 +19,7 @@ from chronicle_py import (
 )
 from chronicle_py.brokers.decoding import Delivery, Naming
 from chronicle_py.brokers.intake import Action, Intake, Verdict, logger
+from chronicle_py.brokers.lanes import Lanes
 
 Raw = TypeVar("Raw")
 Connection = TypeVar("Connection", covariant=True)
@@ -72,9 +72,6 @@ class Binding(ABC, Generic[Raw]):
         self._concurrency = concurrency
         self._capacity = min(concurrency + concurrency // 2, _MOST_HELD)
         """Deliveries are fetched ahead, so that a lane finds its next one waiting."""
-        self._waiting: deque[Raw] = deque()
-        self._lanes: set[asyncio.Task[None]] = set()
-        self._in_hand: dict[asyncio.Task[Any], Raw] = {}
         self._receiving: asyncio.Task[None] | None = None
         self._finished: list[Raw] = []
         self._acking: asyncio.Task[None] | None = None
@@ -85,8 +82,8 @@ class Binding(ABC, Generic[Raw]):
         if self._started:
             raise SagaUsageError("The binding is already started")
         self._started = True
-        self._waiting.clear()
-        self._stopping, self._slot_freed = asyncio.Event(), asyncio.Event()
+        self._stopping = asyncio.Event()
+        self._lanes: Lanes[Raw] = Lanes(self._concurrency, self._settle)
         try:
             await self._open()
         except BaseException:
@@ -101,17 +98,17 @@ class Binding(ABC, Generic[Raw]):
         if receiving is None:
             return
         self._stopping.set()
-        self._slot_freed.set()
+        self._lanes.close()
         try:
             # First, or what is handed back could come straight to this consumer again.
             await self._quietly(self._unsubscribe())
-            await asyncio.wait([receiving, *self._lanes], timeout=seconds(grace))
+            await asyncio.wait([receiving, *self._lanes.tasks], timeout=seconds(grace))
         finally:
-            remaining = [receiving, *self._lanes]
+            remaining = [receiving, *self._lanes.tasks]
             for task in remaining:
                 task.cancel()
             await asyncio.wait(remaining)
-            await asyncio.gather(*(self._quietly(self._release(raw)) for raw in self._waiting))
+            await asyncio.gather(*(self._quietly(self._release(raw)) for raw in self._lanes.waiting))
             if self._acking is not None:
                 await self._acking
             await self._quietly(self._close())
@@ -130,7 +127,7 @@ class Binding(ABC, Generic[Raw]):
 
     @abstractmethod
     async def _receive(self) -> None:
-        """Pass deliveries to `_take`. It is called over and over, and returns soon after `_stopping`."""
+        """Pass deliveries to `_lanes`. It is called over and over, and returns soon after `_stopping`."""
 
     @abstractmethod
     async def _unsubscribe(self) -> None: ...
@@ -156,34 +153,6 @@ class Binding(ABC, Generic[Raw]):
     async def _copy_to_dead_letters(self, raw: Raw, reason: str) -> None:
         """Return once the broker has confirmed the copy."""
 
-    def _take(self, raw: Raw) -> None:
-        self._waiting.append(raw)
-        self._add_lane()
-
-    def _add_lane(self) -> None:
-        if self._waiting and len(self._lanes) < self._concurrency and not self._stopping.is_set():
-            lane = self._spawn(self._work_through())
-            self._lanes.add(lane)
-            lane.add_done_callback(self._replace_lane)
-
-    def _replace_lane(self, lane: asyncio.Task[None]) -> None:
-        self._lanes.remove(lane)
-        self._add_lane()
-
-    async def _work_through(self) -> None:
-        """With a task each, deliveries would come and go in waves that set off the garbage collector."""
-        lane = asyncio.current_task()
-        assert lane is not None
-        while self._waiting and not (self._stopping.is_set() or lane.cancelling()):
-            raw = self._in_hand[lane] = self._waiting.popleft()
-            try:
-                await self._settle(raw)
-            finally:
-                del self._in_hand[lane]
-                self._slot_freed.set()
-            if contextvars.copy_context():
-                return  # What a handler or a task factory has set must not reach the next message.
-
     def _ack(self, raw: Raw) -> None:
         """Deliveries that share a commit finish together, and so can share an acknowledgement."""
         self._finished.append(raw)
@@ -201,10 +170,10 @@ class Binding(ABC, Generic[Raw]):
     async def _free_slots(self) -> int:
         """Wait for room for more deliveries; there is none once the binding is stopping."""
         while not self._stopping.is_set():
-            if (free := self._capacity - len(self._in_hand) - len(self._waiting)) > 0:
+            if (free := self._capacity - len(self._lanes.held())) > 0:
                 return free
-            self._slot_freed.clear()
-            await self._slot_freed.wait()
+            self._lanes.changed.clear()
+            await self._lanes.changed.wait()
         return 0
 
     async def _pause(self, delay: float) -> None:
@@ -304,7 +273,7 @@ class LeasingBinding(Binding[Raw]):
     async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(self._ack_wait / 4)
-            if held := [*self._in_hand.values(), *self._waiting]:
+            if held := self._lanes.held():
                 await self._quietly(self._renew(held))
 
 

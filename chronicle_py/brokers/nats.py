@@ -210,7 +210,7 @@ class _NatsBinding(LeasingBinding[Msg]):
 
     async def _on_message(self, raw: Msg) -> None:
         if raw.reply:
-            self._take(raw)
+            self._lanes.add(raw)
             self._awaited -= 1
         else:
             self._awaited, self._status = 0, raw.headers

@@ -117,7 +117,7 @@ class _RabbitBinding(Binding[DeliveredMessage]):
     async def _on_delivery(self, raw: DeliveredMessage) -> None:
         self._unsettled.add(raw.delivery_tag or 0)
         if not raw.channel.is_closed:
-            self._take(raw)
+            self._lanes.add(raw)
 
     async def _receive(self) -> None:
         assert self._channel is not None
@@ -133,8 +133,8 @@ class _RabbitBinding(Binding[DeliveredMessage]):
         """Its deliveries come again, and one with no id is known again only if `process` raised."""
         if not closing.cancelled():
             closing.exception()
-        self._waiting = deque(raw for raw in self._waiting if not raw.channel.is_closed)
-        for task, raw in self._in_hand.items():
+        self._lanes.waiting = deque(raw for raw in self._lanes.waiting if not raw.channel.is_closed)
+        for task, raw in self._lanes.in_hand.items():
             if raw.channel.is_closed and _id_of(raw) is None:
                 task.cancel()
 

@@ -121,7 +121,7 @@ class _RedisBinding(LeasingBinding[_Entry]):
         for entry in map(_Entry._make, entries):
             if entry.fields and entry.id not in self._unsettled:
                 self._unsettled.add(entry.id)
-                self._take(entry)
+                self._lanes.add(entry)
 
     async def _read_new(self, count: int) -> Any:
         streams = await self._client.xreadgroup(
