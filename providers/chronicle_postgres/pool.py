@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import traceback
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -34,8 +35,7 @@ class OwnPool:
         urls = self._urls
         for index, url in enumerate(urls):
             with suppress(TimeoutError):
-                # A standby would give stale reads, and refuse writes for as long as its connection lasted.
-                connection = await asyncpg.connect(url, target_session_attrs=_PRIMARY, timeout=self._patience)
+                connection = await _connect(url, self._patience)
                 self._urls = urls[index:] + urls[:index]
                 return connection
         raise TimeoutError
@@ -54,6 +54,16 @@ class OwnPool:
         self._closed = True
         self.drop_idle()
         await asyncio.sleep(0)  # The loop closes their sockets on its next turn.
+
+
+async def _connect(url: str, timeout: float) -> asyncpg.Connection[asyncpg.Record]:
+    try:
+        # A standby would give stale reads, and refuse writes for as long as its connection lasted.
+        return await asyncpg.connect(url, target_session_attrs=_PRIMARY, timeout=timeout)
+    except Exception as error:
+        # Each failure leaves a TLS context in a reference cycle, and in an outage they would pile up.
+        traceback.clear_frames(error.__traceback__)
+        raise
 
 
 def _with_each_host_first(url: str) -> list[str]:

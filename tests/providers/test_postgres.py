@@ -1,7 +1,9 @@
 """What is particular to PostgreSQL: pools, server faults and query plans."""
 
 import asyncio
+import gc
 import json
+import ssl
 import traceback
 from contextlib import asynccontextmanager
 
@@ -132,6 +134,22 @@ async def test_no_error_shows_the_password(password):
         await store.open()
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
     assert caught.value.__context__ is None
+
+
+async def test_failed_connections_leave_no_tls_contexts_for_the_garbage_collector():
+    def contexts():
+        return sum(type(each) is ssl.SSLContext for each in gc.get_objects())
+
+    store = PostgresStore(f"postgresql://user@127.0.0.1:{free_port()}/shop")
+    gc.disable()
+    try:
+        before = contexts()
+        for _ in range(5):
+            with pytest.raises(StoreError):
+                await store.open()
+        assert contexts() <= before
+    finally:
+        gc.enable()
 
 
 async def test_a_users_pool_is_left_open_with_its_settings(postgres_server):

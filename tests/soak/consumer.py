@@ -14,6 +14,9 @@ from chronicle_py import SagaBusy, SagaContext, SagaCoordinator, SagaRejected, S
 from tests.servers import make_store
 from tests.soak.orders import MESSAGES, NoAnswer
 
+ABANDONED_CONNECT = "unexpected connection_lost() call"
+"""asyncpg leaves this in a future of its own when a connect times out just as its socket opens."""
+
 
 class Consumer(logging.Handler):
     """Talks to the broker and the ledger in lines of JSON, and reports the engine's unexpected errors."""
@@ -32,6 +35,8 @@ class Consumer(logging.Handler):
 
     def emit(self, record):
         error = record.exc_info and record.exc_info[1]
+        if record.name == "asyncio" and str(error) == ABANDONED_CONNECT:
+            return
         if error and not isinstance(error, StoreError | SagaBusy | NoAnswer | SagaRejected | StepFailed):
             self.say("error", self.format(record))
 
