@@ -50,7 +50,7 @@ async def admit(session: Session, delivery: Delivery) -> Job | None:
     key = delivery.keys[0] if delivery.keys else None
     entry = delivery.origin.copy()
     takes_it = _takes(record, route)
-    if takes_it and (starts or not (record.running or _next_waiting(record, now, record.length))):
+    if takes_it and (starts or _is_free(record, now)):
         job = Job.start(session, route, entry, delivery.payload, delivery.message, now, key)
         duplicates.note_arrival(session, delivery, job.sequence)
         return _begin(record, job, key)
@@ -120,9 +120,13 @@ def _claim_will_tell(session: Session, delivery: Delivery, now: int) -> bool:
         session.engine.storage.refuses_taken_keys
         and len(delivery.keys) == 1
         and _takes(record, delivery.route)
-        and not (session.refused or record.purged or record.running or journal.carried or journal.pending)
-        and not _next_waiting(record, now, record.length)
+        and _is_free(record, now)
+        and not (session.refused or record.purged or journal.carried or journal.pending)
     )
+
+
+def _is_free(record: Record, now: int) -> bool:
+    return not (record.running or _next_waiting(record, now, record.length))
 
 
 def _takes(record: Record, route: Route) -> bool:
