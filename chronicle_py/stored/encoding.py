@@ -34,8 +34,8 @@ encode_entry = _encoder("status")
 def carry(body: bytes, entries: Sequence[LogEntry]) -> bytes:
     """A record's body, with log entries riding along."""
     lines = [body]
-    for _, position, entry, key in entries:
-        lines.append(b"[%d,%b]\n%b" % (position, b"null" if key is None else to_json(key), entry))
+    for entry in entries:
+        lines += to_json((entry.position, entry.key)), entry.body
     return b"\n".join(lines)
 
 
