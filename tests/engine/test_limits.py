@@ -100,7 +100,7 @@ class Weighing(Meter):
         return answer
 
 
-async def test_a_message_costs_the_same_on_a_long_saga_as_on_a_short_one(start, world):
+async def test_a_message_costs_the_same_on_a_long_saga_as_on_a_short_one(start, world, store):
     shop, costs = await start(), []
     world.always("charge", lambda saga: saga.data.done.clear())
     await shop.send(Placed())
@@ -110,9 +110,11 @@ async def test_a_message_costs_the_same_on_a_long_saga_as_on_a_short_one(start, 
         weighed = await start(tap=(scales := Weighing()), worker=False)
         for number in range(30):  # Enough to average over the appends of a store that saves them up.
             await weighed.send(Paid(), f"{number} after {numbers}")
-        costs.append((len(scales.operations), scales.size))
+        calls = [each for each in scales.operations if store.appends_promptly or each != "append"]
+        costs.append((calls, len(scales.operations), scales.size))
 
-    assert costs[1] == pytest.approx(costs[0], rel=0.1)
+    (short_calls, *short_totals), (long_calls, *long_totals) = costs
+    assert (long_calls, long_totals) == (short_calls, pytest.approx(short_totals, rel=0.1))
     assert len((await shop.send(Cancelled())).compensated) == 201
 
 
