@@ -11,7 +11,7 @@ import typer
 
 from chronicle_py import ChronicleError
 from chronicle_py.cli import acting, checking, graph, reading, running
-from chronicle_py.dashboard.display.text import visible
+from chronicle_py.presentation.text import visible
 
 Command = Callable[..., Coroutine[Any, Any, None]]
 

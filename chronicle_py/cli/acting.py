@@ -12,7 +12,7 @@ from chronicle_py.cli import options
 from chronicle_py.cli.opening import opened, require_name, require_view
 from chronicle_py.cli.output import confirm, print_json, progress, say
 from chronicle_py.cli.saga_view import print_attention, print_state
-from chronicle_py.dashboard.display.text import span, state_of
+from chronicle_py.presentation.text import span, state_of
 
 
 async def retry(

@@ -10,7 +10,7 @@ from chronicle_py import AttentionReason, ChronicleError, Page, SagaCoordinator,
 from chronicle_py.cli import options
 from chronicle_py.cli.opening import opened, pages
 from chronicle_py.cli.output import print_json, print_table, progress, remark
-from chronicle_py.dashboard.display.text import STATES, state_of
+from chronicle_py.presentation.text import STATES, state_of
 
 _ENDED = (SagaState.COMPLETED, SagaState.REJECTED)
 _OPEN: list[dict[str, Any]] = [

@@ -11,7 +11,7 @@ from typing import Any
 
 from chronicle_py import Page, SagaCoordinator, SagaNotFound, SagaUsageError, SagaView
 from chronicle_py.cli.output import show_logs
-from chronicle_py.dashboard.display.text import error_text
+from chronicle_py.presentation.text import error_text
 
 PAGE = 500
 

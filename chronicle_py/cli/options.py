@@ -7,7 +7,7 @@ import typer
 
 from chronicle_py import SagaUsageError
 from chronicle_py.cli.opening import Application
-from chronicle_py.dashboard.display.text import parse_duration
+from chronicle_py.presentation.text import parse_duration
 
 
 def duration_option(help: str) -> Any:

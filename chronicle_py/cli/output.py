@@ -13,8 +13,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from chronicle_py.dashboard.display.text import error_text, jsonable, visible
-from chronicle_py.dashboard.display.timeline import Tone, words
+from chronicle_py.presentation.text import error_text, jsonable, visible
+from chronicle_py.presentation.timeline import Tone, words
 
 STYLES: dict[Tone, str] = {
     "good": "green",

@@ -14,8 +14,8 @@ from chronicle_py.cli import options
 from chronicle_py.cli.opening import opened, pages, require_name, require_view
 from chronicle_py.cli.output import coloured, heading, plain, print_json, print_table, remark, say
 from chronicle_py.cli.saga_view import print_saga
-from chronicle_py.dashboard.display.signals import signals
-from chronicle_py.dashboard.display.text import STATES, age, amount, problem_of, shorten, state_of
+from chronicle_py.presentation.signals import signals
+from chronicle_py.presentation.text import STATES, age, amount, problem_of, shorten, state_of
 
 _LISTED_IN_STATS = 20
 _BAR_WIDTH = 24

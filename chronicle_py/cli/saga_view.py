@@ -6,7 +6,7 @@ from rich.text import Text
 
 from chronicle_py import Attention, Effect, SagaView, Timer, UnsentMessage
 from chronicle_py.cli.output import STYLES, Cell, coloured, heading, plain, print_table, say
-from chronicle_py.dashboard.display.text import (
+from chronicle_py.presentation.text import (
     age,
     amount,
     error_text,
@@ -15,7 +15,7 @@ from chronicle_py.dashboard.display.text import (
     state_of,
     timestamp,
 )
-from chronicle_py.dashboard.display.timeline import timeline
+from chronicle_py.presentation.timeline import timeline
 
 _LONGEST_VALUE = 300
 

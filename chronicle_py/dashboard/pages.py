@@ -9,10 +9,10 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from chronicle_py import Page, SagaCoordinator, SagaNotFound, SagaSummary, SagaUsageError
-from chronicle_py.dashboard.display.signals import signals
-from chronicle_py.dashboard.display.text import STATES, parse_duration
-from chronicle_py.dashboard.display.timeline import timeline, words
 from chronicle_py.dashboard.rendering import link, render
+from chronicle_py.presentation.signals import signals
+from chronicle_py.presentation.text import STATES, parse_duration
+from chronicle_py.presentation.timeline import timeline, words
 
 ROWS = 50
 EFFECTS = 100

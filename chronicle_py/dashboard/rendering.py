@@ -9,7 +9,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from chronicle_py.dashboard.display import text, timeline
+from chronicle_py.presentation import text, timeline
 
 
 def _shown(value: object) -> object:

@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 
 from chronicle_py import Saga, SagaCoordinator, SagaUsageError, Step, compensates, handles, starts
-from chronicle_py.dashboard.display.signals import Bar, signals
-from chronicle_py.dashboard.display.text import parse_duration, span, visible
-from chronicle_py.dashboard.display.timeline import timeline
+from chronicle_py.presentation.signals import Bar, signals
+from chronicle_py.presentation.text import parse_duration, span, visible
+from chronicle_py.presentation.timeline import timeline
 from tests.cli.shop import Message, OrderPlaced
 
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from chronicle_py import Effect, OperatorAct, SagaView
-from chronicle_py.dashboard.display.text import error_text
+from chronicle_py.presentation.text import error_text
 
 Tone = Literal["good", "bad", "busy", "undone", "person", "plain"]
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from chronicle_py import Stats
-from chronicle_py.dashboard.display.text import amount, span
+from chronicle_py.presentation.text import amount, span
 
 _MOST_BARS = 5
 _AGES = [timedelta(minutes=15), timedelta(hours=1), timedelta(days=1), timedelta(days=7)]
