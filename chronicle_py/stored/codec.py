@@ -58,9 +58,13 @@ class Codec:
         return self._from_json(raw, strict=False, by_name=True, by_alias=False)
 
     def store(
-        self, value: Any, what: str, error: type[ChronicleError] = UnstorableValue
+        self,
+        value: Any,
+        what: str,
+        error: type[ChronicleError] = UnstorableValue,
+        before: bytes | None = None,
     ) -> tuple[bytes, Any]:
-        """The JSON for a value, and the copy that it gives back."""
+        """The JSON for a value, and the copy that it gives back. The JSON is `before` if nothing changed."""
         try:
             raw = self.dump(value)
         except Exception as fault:
@@ -70,7 +74,7 @@ class Codec:
         try:
             copy = self.load(raw)
             if _plainly_equal(value, copy) or (path := _difference(value, copy)) is None:
-                return raw, copy
+                return (before if before == raw else raw), copy
         except Exception as fault:
             raise error(f"{what} could not be read back once stored: {_explain(fault)}") from None
         hint = "; annotate its type" if self._annotation is Any else ""
@@ -149,6 +153,20 @@ def fields_of(value: Any) -> dict[str, Any] | None:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     return None
+
+
+def same_value(one: Any, other: Any) -> bool:
+    """Equality by value."""
+    return _difference(one, other) is None
+
+
+def plain_json(raw: bytes) -> Any:
+    """A payload as plain JSON, for readers with no classes. It never raises."""
+    value, separator, _ = raw.partition(b",\t")
+    try:
+        return from_json(value[1:] if separator else raw)
+    except ValueError:
+        return raw.decode(errors="replace")
 
 
 def _plainly_equal(value: Any, copy: Any) -> bool:

@@ -17,9 +17,13 @@ Unset = tuple[list[str], dict[str, Any]]
 
 class MessageCodec(Codec):
     def store(
-        self, value: Any, what: str, error: type[ChronicleError] = UnstorableValue
+        self,
+        value: Any,
+        what: str,
+        error: type[ChronicleError] = UnstorableValue,
+        before: bytes | None = None,
     ) -> tuple[bytes, Any]:
-        raw, copy = super().store(value, what, error)
+        raw, copy = super().store(value, what, error, before)
         if not self._has_defaults:
             return raw, copy
         as_set = self._to_json(value, exclude_unset=True, round_trip=True, by_alias=False, warnings=False)
@@ -46,6 +50,10 @@ class MessageCodec(Codec):
 
     def canonical(self, raw: bytes) -> bytes:
         """The same bytes for equal messages, whatever the order of their sets and dicts in this process."""
+        return self.canonical_in_format_1(raw)
+
+    def canonical_in_format_1(self, raw: bytes) -> bytes:
+        """What the fingerprints in records of format 1 were made from."""
         value = _ordered(self.load(split_message(raw)[0]))
         return to_json(value, fallback=repr, bytes_mode="hex", inf_nan_mode="strings")
 
