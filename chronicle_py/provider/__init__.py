@@ -1,10 +1,10 @@
 """The public API for persistence providers."""
 
-from chronicle_py.errors import StoreError
+from chronicle_py.errors import SagaUsageError, StoreError
 from chronicle_py.provider.connection import Half, SharedConnection
 from chronicle_py.provider.faults import DriverErrors, MissingDriver, check_format, driver_from_extra
 from chronicle_py.provider.options import DEFAULT_NAMESPACE, take_flag, take_namespace, take_option
-from chronicle_py.provider.protocols import Openable, SagaLog, SagaStateRepository
+from chronicle_py.provider.protocols import JoinsTransactions, Openable, SagaLog, SagaStateRepository
 from chronicle_py.provider.records import END_OF_TIME, LogEntry, LogRange, Query, StateRecord, Stream, Write
 from chronicle_py.provider.spans import Span, spans_of
 from chronicle_py.provider.store import AtomicStore, SagaStore
@@ -15,6 +15,7 @@ __all__ = [
     "AtomicStore",
     "DriverErrors",
     "Half",
+    "JoinsTransactions",
     "LogEntry",
     "LogRange",
     "MissingDriver",
@@ -23,6 +24,7 @@ __all__ = [
     "SagaLog",
     "SagaStateRepository",
     "SagaStore",
+    "SagaUsageError",
     "SharedConnection",
     "Span",
     "StateRecord",

@@ -5,7 +5,7 @@ answer in the batch's order. A batch is never empty and need not be atomic. Call
 A method that fails just raises, and need not retry: the engine finds out whether a write landed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from typing import Protocol, runtime_checkable
 
 from chronicle_py.provider.records import LogEntry, LogRange, Query, StateRecord, Stream, Write
@@ -57,3 +57,16 @@ class Openable(Protocol):
         """Connect. With `create=False`, make nothing, and raise `StoreError` if there is no store."""
 
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class JoinsTransactions(Protocol):
+    """A repository that has this method can store records in an application's own transaction."""
+
+    def insert_in(self, transaction: object, records: Sequence[StateRecord], /) -> Awaitable[None] | None:
+        """Insert new records, whose ids nobody else uses, so that they exist only if `transaction` commits.
+
+        It is called on the application's thread, which may not be the store's. For a synchronous client
+        it does the work, and for an async one it returns an awaitable that does. It raises `SagaUsageError`
+        for anything but an open transaction on the store's own database.
+        """
