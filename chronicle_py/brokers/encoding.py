@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from chronicle_py import InvalidMessage, SagaContext, SagaUsageError
-from chronicle_py.brokers.extras import trace_headers
+from chronicle_py.tracing import trace_headers
 
 CONTEXT_HEADER = "chronicle-context"
 MAX_CONTEXT_BYTES = 32 * 1024
@@ -19,12 +19,14 @@ Destinations = str | Mapping[type, str]
 
 
 class Encoded(NamedTuple):
+    """A message, ready for a broker's client."""
+
     body: bytes
     headers: dict[str, str]
 
 
 def encode(message: object, context: SagaContext) -> Encoded:
-    """JSON, with the type, the id, the context and the current trace in headers."""
+    """JSON under the fields' aliases, with the type, id, context and current trace in headers."""
     carried = {"saga_id": context.saga_id, "originator": context.originator, "metadata": context.metadata}
     text = json.dumps({name: value for name, value in carried.items() if value}, separators=(",", ":"))
     name = type(message).__name__
@@ -33,7 +35,7 @@ def encode(message: object, context: SagaContext) -> Encoded:
     headers = {"type": name, "content-type": "application/json", CONTEXT_HEADER: text, **trace_headers()}
     if context.message_id is not None:
         headers["message_id"] = str(context.message_id)
-    return Encoded(adapter_for(type(message)).dump_json(message, round_trip=True), headers)
+    return Encoded(adapter_for(type(message)).dump_json(message, by_alias=True), headers)
 
 
 def destination_of(message: object, destinations: Destinations) -> str:
