@@ -11,7 +11,7 @@ import typer
 
 from chronicle_py import ChronicleError
 from chronicle_py.cli import acting, checking, graph, reading, running
-from chronicle_py.presentation.text import visible
+from chronicle_py.presentation.text import one_line
 
 Command = Callable[..., Coroutine[Any, Any, None]]
 
@@ -65,5 +65,5 @@ def _blocking(command: Command) -> Callable[..., None]:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    print(f"chronicle: {visible(message)}", file=sys.stderr)
+    print(f"chronicle: {one_line(message)}", file=sys.stderr)
     sys.exit(status)

@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from chronicle_py.presentation.text import error_text, jsonable, visible
+from chronicle_py.presentation.text import error_text, jsonable, one_line, visible
 from chronicle_py.presentation.timeline import Tone, words
 
 STYLES: dict[Tone, str] = {
@@ -111,7 +111,7 @@ class _InFull(logging.Formatter):
 class _OneLine(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         cause = error_text(record.exc_info[1]) if record.exc_info else ""
-        return visible(": ".join(filter(None, (record.getMessage(), cause))))
+        return one_line(": ".join(filter(None, (record.getMessage(), cause))))
 
 
 def show_logs(*, in_full: bool) -> None:

@@ -11,6 +11,8 @@ from chronicle_py.presentation.text import (
     amount,
     error_text,
     json_text,
+    lines,
+    one_line,
     shorten,
     state_of,
     timestamp,
@@ -26,7 +28,7 @@ def print_saga(view: SagaView) -> None:
         "Started": timestamp(view.created_at),
         "In this state": age(view.since),
         "Value": amount(view.value),
-        "Error": error_text(view.error),
+        "Error": one_line(error_text(view.error)),
         "Data": _value(view.data),
     }
     print_table(("", ""), [(plain(name, "dim"), fact) for name, fact in facts.items() if fact])
@@ -39,7 +41,8 @@ def print_saga(view: SagaView) -> None:
         [
             (
                 plain(f"{each.at:%Y-%m-%d %H:%M:%S.%f}"[:-3], "dim"),
-                *(str(each.sequence or ""), each.subject, plain(each.what, STYLES[each.tone]), each.detail),
+                *(str(each.sequence or ""), each.subject, plain(each.what, STYLES[each.tone])),
+                one_line(each.detail),
             )
             for each in timeline(view)
         ],
@@ -63,7 +66,8 @@ def print_attention(view: SagaView) -> None:
         subject = f" (#{case.sequence} {case.name})" if case.sequence else ""
         heading(f"Needs attention: {case.reason}{subject}")
         if case.error:
-            say(f"  {error_text(case.error)}", "red")
+            for line in lines(error_text(case.error)):
+                say(f"  {line}", "red")
         say(f"  {case.advice}")
         for action in case.actions:
             say(f"    {_command(view, case, action)}", "cyan")

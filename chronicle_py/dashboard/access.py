@@ -6,8 +6,10 @@ from collections.abc import Awaitable, Callable
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from chronicle_py.dashboard.rendering import templates
 
 Verdict = str | bool | Response | None
 Authorize = Callable[[Request], Verdict | Awaitable[Verdict]]
@@ -36,8 +38,6 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
-                if cookie := getattr(request.state, "chronicle_cookie", None):
-                    MutableHeaders(scope=message).append("Set-Cookie", cookie)
             await send(message)
 
         request = Request(scope)
@@ -52,11 +52,17 @@ class Guard:
             return verdict
         # Not just any true value: a framework's anonymous user is one.
         if verdict is not True and not (isinstance(verdict, str) and verdict):
-            return PlainTextResponse("You are not signed in to this dashboard.\n", 401)
+            return _refused(
+                401, "You are not signed in", "Sign in to the application, and open this page again."
+            )
         if request.method not in ("GET", "HEAD") and not _from_own_page(request):
-            return PlainTextResponse("Actions are taken only from the dashboard's own pages.\n", 403)
+            return _refused(403, "Nothing was done", "Acts are taken only from the dashboard's own pages.")
         request.state.chronicle_operator = None if verdict is True else verdict
         return None
+
+
+def _refused(status: int, title: str, *advice: str) -> Response:
+    return HTMLResponse(templates.get_template("refused.html").render(title=title, advice=advice), status)
 
 
 def _from_own_page(request: Request) -> bool:
@@ -77,14 +83,23 @@ class TokenAccess:
         self._cookie = f"chronicle_{port}"
 
     def __call__(self, request: Request) -> Verdict:
-        if self._is_token(request.query_params.get("token", "")):
-            request.state.chronicle_cookie = f"{self._cookie}={self.token}; Path=/; HttpOnly; SameSite=Lax"
-            return self._operator
+        in_address = request.query_params.get("token")
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if self._is_token(request.cookies.get(self._cookie, "")) or self._is_token(bearer):
+        if not any(map(self._is_token, (in_address or "", request.cookies.get(self._cookie, ""), bearer))):
+            refusal = _refused(
+                401,
+                "This dashboard needs its token",
+                "Open the address that “chronicle dashboard” printed when it started.",
+                "The token changes at each start, so an address from before a restart no longer works.",
+            )
+            refusal.headers["WWW-Authenticate"] = "Bearer"
+            return refusal
+        if in_address is None:
             return self._operator
-        text = "Open the address that `chronicle dashboard` printed; it holds the token.\n"
-        return PlainTextResponse(text, 401, {"WWW-Authenticate": "Bearer"})
+        # The address bar is copied into chats and tickets, so the token must not stay in it.
+        welcome = RedirectResponse(request.url.remove_query_params("token"))
+        welcome.set_cookie(self._cookie, self.token, httponly=True, samesite="lax")
+        return welcome
 
     def _is_token(self, given: str) -> bool:
         return given.isascii() and secrets.compare_digest(given, self.token)

@@ -7,15 +7,19 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.requests import Request
-from starlette.responses import HTMLResponse
+from starlette.responses import HTMLResponse, RedirectResponse
 
-from chronicle_py.presentation import text, timeline
+from chronicle_py.presentation import outcomes, text, timeline
 
 
 def _shown(value: object) -> object:
     if value is None:
         return ""
     return value if isinstance(value, Markup) else text.visible(str(value))
+
+
+def _prose(note: str) -> Markup:
+    return Markup("<br>").join(text.lines(note))
 
 
 templates = Environment(
@@ -30,19 +34,28 @@ templates = Environment(
 templates.filters.update(
     age=text.age,
     amount=text.amount,
+    counted=text.counted,
     error_text=text.error_text,
     json_text=text.json_text,
+    one_line=text.one_line,
+    prose=_prose,
     shorten=text.shorten,
     state=text.state_of,
     timestamp=text.timestamp,
     words=timeline.words,
 )
+templates.tests.update(lacking_a_worker=outcomes.lacks_worker)
 
 
-def link(request: Request, path: str, **query: object) -> str:
+def link(request: Request, path: str, /, **query: object) -> str:
     """Names and ids go in the query, where a slash or a dot means nothing."""
-    given = urlencode({name: value for name, value in query.items() if value})
+    given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
     return f"{quote(request.scope.get('root_path', ''))}/{path}{'?' if given else ''}{given}"
+
+
+def redirect(request: Request, path: str, /, **query: object) -> RedirectResponse:
+    """From a form to a page that can be reloaded, shared and returned to."""
+    return RedirectResponse(link(request, path, **query), 303)
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -28,12 +29,41 @@ _UNITS = {
 # A lone capital M may be meant as months, and read as minutes it would purge far too much.
 _PART = re.compile(r"(\d+(?:\.\d+)?)\s*(?!M(?![A-Za-z]))([A-Za-z]+)[\s,]*")
 
+_HIDDEN = ("Cc", "Cf", "Cs", "Zl", "Zp")
+_JOINERS = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelt with them.
+_ESCAPE = re.compile(r"\\([nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})")
+_LINE_END = re.compile("\r\n|[\r\n\u2028\u2029]")
+
 
 def visible(text: str) -> str:
     """Control characters, and others that take no space or reorder text, become escapes."""
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(ascii(each)[1:-1] if _is_hidden(each) else each for each in text)
+
+
+def _is_hidden(character: str) -> bool:
+    return unicodedata.category(character) in _HIDDEN and character not in _JOINERS
+
+
+def unescaped(shown: str) -> str:
+    """The text that `visible` shows in this way."""
+    return _ESCAPE.sub(lambda found: found[0].encode().decode("unicode_escape"), shown)
+
+
+def lines(prose: str) -> list[str]:
+    """A note or an error, whose line ends and tabs are layout rather than something to escape."""
+    return [visible(line) for line in _LINE_END.split(prose.expandtabs(4))]
+
+
+def one_line(prose: str) -> str:
+    """As `lines`, for where there is room for only one."""
+    return " ".join(filter(None, (line.strip(" ") for line in lines(prose))))
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 saga" or "1,200 sagas"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def error_text(error: BaseException | None) -> str:
@@ -47,10 +77,10 @@ def state_of(saga: SagaSummary) -> str:
 def problem_of(saga: SagaSummary) -> str:
     """Why the saga needs a person, or else why it failed."""
     if not saga.attention:
-        return error_text(saga.error)
+        return one_line(error_text(saga.error))
     first, *others = saga.attention
     what = f"{first.reason} ({first.name})" if first.name else first.reason
-    cause = f": {error_text(first.error)}" if first.error else ""
+    cause = f": {one_line(error_text(first.error))}" if first.error else ""
     return f"{what}{' and more' if others else ''}{cause}"
 
 

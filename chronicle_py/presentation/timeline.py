@@ -63,7 +63,7 @@ def timeline(view: SagaView) -> list[Moment]:
     """By time. Within one millisecond, effects go forwards, then come acts, then undos go backwards."""
     last_steps = {effect.parent: effect.sequence for effect in view.effects}
     placed = [each for effect in view.effects for each in _moments(effect, last_steps.get(effect.sequence))]
-    placed += [((act.at, _ACT, 0), _act(act)) for act in view.acts]
+    placed += [((act.at, _ACT, 0), act_moment(act)) for act in view.acts]
     return [moment for _, moment in sorted(placed, key=lambda each: each[0])]
 
 
@@ -89,7 +89,8 @@ def _moment(effect: Effect, at: datetime, what: str, error: Exception | None) ->
     return Moment(at, effect.sequence, effect.name, *words(what), error_text(error))
 
 
-def _act(act: OperatorAct) -> Moment:
+def act_moment(act: OperatorAct) -> Moment:
+    """Who did what, and why."""
     what, detail = _ACTS.get(act.action, act.action), act.detail
     if act.action == "assign":
         what, detail = f"assigned it to {act.detail or 'nobody'}", None

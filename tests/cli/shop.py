@@ -1,5 +1,6 @@
 """An application for the command and the dashboard. Its bank is a folder, which processes share."""
 
+import asyncio
 import os
 from datetime import timedelta
 from pathlib import Path
@@ -44,25 +45,38 @@ class Order(BaseModel):
 
 
 class Bank:
+    """It honours idempotency keys: a key that it has seen moves no money."""
+
     def __init__(self, folder):
         self._outage = Path(folder, "outage")
-        self._refunds = Path(folder, "refunds")
+        self._hanging = Path(folder, "hanging")
+        self._calls = Path(folder, "refunds")
 
     def go_down(self, why="the bank is down"):
         self._outage.write_bytes(why.encode())
 
-    def come_back(self):
-        self._outage.unlink()
+    def hang(self):
+        self._hanging.touch()
 
-    def refund(self, amount):
+    def come_back(self):
+        self._outage.unlink(missing_ok=True)
+        self._hanging.unlink(missing_ok=True)
+
+    async def refund(self, amount, key):
+        while self._hanging.exists():
+            await asyncio.sleep(0.01)
         if self._outage.exists():
             raise ConnectionError(self._outage.read_bytes().decode())
-        with self._refunds.open("a") as refunds:
-            print(amount, file=refunds)
+        with self._calls.open("a") as calls:
+            print(key, amount, file=calls)
+
+    @property
+    def calls(self):
+        return [*map(str.split, self._calls.read_text().splitlines())] if self._calls.exists() else []
 
     @property
     def refunds(self):
-        return [*map(float, self._refunds.read_text().split())] if self._refunds.exists() else []
+        return [*map(float, dict(self.calls).values())]
 
 
 class OrderSaga(Saga[Order]):
@@ -86,8 +100,8 @@ class OrderSaga(Saga[Order]):
         self.data.amount = message.amount
 
     @compensates(service="payments", retry=Retry(attempts=1))
-    async def refund(self, message: PaymentDue):
-        self.bank.refund(message.amount)
+    async def refund(self, message: PaymentDue, context: SagaContext):
+        await self.bank.refund(message.amount, context.effect_key)
 
     @handles
     async def shipped(self, message: OrderShipped):
@@ -115,11 +129,9 @@ async def create_later():
 
 
 async def pay(coordinator, order_id, amount=60, then=None, **placed):
-    """`then` is the message that ends the order, if any."""
+    """`amount` may be a list, of instalments. `then` is the message that ends the order, if any."""
     ending = [then(order_id=order_id)] if isinstance(then, type) else [then] if then else []
-    for message in (
-        OrderPlaced(order_id=order_id, **placed),
-        PaymentDue(order_id=order_id, amount=amount),
-        *ending,
-    ):
-        await coordinator.process(message, SagaContext(message_id=type(message).__name__))
+    amounts = amount if isinstance(amount, list) else [amount]
+    payments = [PaymentDue(order_id=order_id, amount=each) for each in amounts]
+    for number, message in enumerate([OrderPlaced(order_id=order_id, **placed), *payments, *ending]):
+        await coordinator.process(message, SagaContext(message_id=f"{type(message).__name__}-{number}"))

@@ -1,8 +1,12 @@
+from contextlib import asynccontextmanager
+
 import httpx
 import pytest
 
 from chronicle_py.dashboard import create_dashboard
+from tests.cli.driving import process
 from tests.cli.shop import Bank, OrderCancelled, coordinator_for, pay
+from tests.dashboard.browsing import address_of, browser_at
 from tests.support import ManualClock
 
 
@@ -55,3 +59,22 @@ def visit():
 @pytest.fixture
 def client(coordinator, visit):
     return visit(create_dashboard(coordinator, authorize=lambda request: "support"))
+
+
+@pytest.fixture
+def browse(tmp_path):
+    """Opens, in Chromium, the address that a real `chronicle dashboard` prints."""
+
+    @asynccontextmanager
+    async def opened(*arguments):
+        with process("dashboard", "--port", "0", "--by", "support", *arguments, cwd=tmp_path) as dashboard:
+            async with browser_at(address_of(dashboard)) as page:
+                yield page
+
+    return opened
+
+
+@pytest.fixture(autouse=True)
+def patient_pages(monkeypatch):
+    """On a slow machine, an act in this process must not be left to the background."""
+    monkeypatch.setattr("chronicle_py.dashboard.acts.GLANCE", 25)

@@ -40,8 +40,10 @@ async def test_the_token_is_taken_from_the_address_its_cookie_or_a_bearer_header
     app = create_dashboard(coordinator, authorize=access)
     client = visit(app)
     for wrong in "", "wrong", "żółć", access.token[:-1]:
-        assert (await client.get("/", params={"token": wrong})).status_code == 401
-    welcome = await client.get("/", params={"token": access.token})
+        refusal = await client.get("/", params={"token": wrong})
+        assert (refusal.status_code, "changes at each start" in refusal.text) == (401, True)
+    welcome = await client.get("/sagas", params={"token": access.token, "state": "pending"})
+    assert welcome.headers["location"] == "http://ops.test/sagas?state=pending"
     assert "HttpOnly" in welcome.headers["set-cookie"]
     assert access.token not in welcome.text
     assert (await client.get("/sagas")).status_code == 200
@@ -100,4 +102,4 @@ async def test_mounted_under_a_path_it_keeps_to_that_path(coordinator, visit, st
     page = (await client.get("/ops/sagas/saga?saga=OrderSaga&id=a")).text
     assert page.count('="/') == page.count('="/ops/sagas/') > 5
     acted = await client.post("/ops/sagas" + RETRY["url"], data=RETRY["data"])
-    assert acted.headers["location"] == "/ops/sagas/saga?saga=OrderSaga&id=a"
+    assert acted.headers["location"] == "/ops/sagas/outcome?saga=OrderSaga&id=a&act=1"

@@ -2,45 +2,14 @@
 
 import signal
 import socket
-from contextlib import asynccontextmanager
 
 import httpx
 import psutil
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from tests.cli.driving import APP, AWKWARD, AWKWARD_AS_SHOWN, process, run_process
-from tests.servers import find_program
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=30_000)
-
-
-def address_of(dashboard):
-    return dashboard.stdout.readline().split()[-1]
-
-
-@pytest.fixture
-def browse(tmp_path):
-    """Opens the printed address. At the end, no page may have logged an error or asked another host."""
-    chromium = find_program("chromium", "apt-get install chromium")
-
-    @asynccontextmanager
-    async def opened(*arguments):
-        with process("dashboard", "--port", "0", "--by", "support", *arguments, cwd=tmp_path) as dashboard:
-            async with async_playwright() as playwright:
-                browser = await playwright.chromium.launch(executable_path=chromium, args=QUIET)
-                page, address = await browser.new_page(), address_of(dashboard)
-                requests, complaints = [], []
-                page.on("request", lambda request: requests.append(request.url))
-                page.on("console", lambda message: complaints.append(message.text))
-                await page.goto(address)
-                yield page
-                await browser.close()
-        assert all(each.startswith(address.partition("?")[0]) for each in requests)
-        assert complaints == []
-
-    return opened
+from tests.dashboard.browsing import address_of, follow, press
 
 
 async def test_an_operator_finds_cases_and_settles_them(browse, coordinator, stick, bank):
@@ -48,6 +17,7 @@ async def test_an_operator_finds_cases_and_settles_them(browse, coordinator, sti
         await stick(order, amount)
     async with browse(*APP) as page:
         await expect(page.locator("h1")).to_have_text("3 sagas need a person")
+        assert "token" not in page.url
         await page.get_by_role("link", name="to-retry").first.click()
         await page.get_by_label("Owner").fill("payments")
         await page.get_by_label("Owner").press("Enter")
@@ -56,9 +26,11 @@ async def test_an_operator_finds_cases_and_settles_them(browse, coordinator, sti
             await page.get_by_label("Saga id").fill(order)
             await page.get_by_label("Saga id").press("Enter")
             await page.get_by_role("link", name=order).click()
+            await follow(page, button)
             await page.get_by_label("Note").fill("ticket 7")
             await page.get_by_label("Note").press("Enter")  # Must press no button.
-            await page.get_by_role("button", name=button).click()
+            await press(page, button, {"Retry": "worked", "Resolve": "by hand", "Accept": "Accepted"}[button])
+            await follow(page, "Back to the saga")
             await expect(page.locator("h1")).to_have_text(f"{order} rejected")
         await page.get_by_role("link", name="Overview").click()
         await expect(page.locator("h1")).to_have_text("Nothing needs a person")
@@ -81,8 +53,14 @@ async def test_awkward_text_stays_text_and_fits_a_phone(browse, coordinator, sti
             assert AWKWARD_AS_SHOWN in await page.inner_text("main")
             assert await page.locator("b", has_text="x").count() == 0
             assert await page.evaluate("document.documentElement.scrollWidth") == 360
-        await page.get_by_role("button", name="Retry").click()
-        await expect(page.locator("h1")).to_contain_text("rejected")
+        await follow(page, "Retry")
+        assert await page.evaluate("document.documentElement.scrollWidth") == 360
+        await press(page, "Retry", "The retry worked")
+        await expect(page.get_by_role("status")).to_contain_text("rejected")
+        await page.context.clear_cookies()
+        await page.reload()
+        await expect(page.locator("body")).to_contain_text("The token changes at each start")
+        assert await page.evaluate("document.documentElement.scrollWidth") == 360
     assert bank.refunds == [60]
 
 
@@ -94,7 +72,7 @@ async def test_the_command_serves_loopback_alone_wants_its_token_and_stops_clean
         assert [each.laddr.ip for each in connections if each.status == "LISTEN"] == ["127.0.0.1"]
         async with httpx.AsyncClient(trust_env=False, timeout=30) as client:
             assert (await client.get(address.partition("?")[0])).status_code == 401
-            assert "read-only" in (await client.get(address)).text
+            assert "read-only" in (await client.get(address, follow_redirects=True)).text
         dashboard.send_signal(stop)
         _, logged = dashboard.communicate(timeout=60)
     assert (dashboard.returncode, logged) == (0, "It is read-only. To act on sagas from it, pass --app.\n")
@@ -107,3 +85,15 @@ async def test_a_port_that_is_taken_is_named(coordinator, url):
             f":{port}: Address already in use"
             in run_process("dashboard", "--port", str(port), "--store", url).refusal
         )
+
+
+async def test_filters_agree_with_the_rows_after_back(browse, stick):
+    await stick("a")
+    async with browse(*APP) as page:
+        await follow(page, "Sagas")
+        await page.get_by_label("State").select_option("completed")
+        await page.get_by_role("button", name="Filter").click()
+        await expect(page.locator("main")).to_contain_text("No sagas match")
+        await page.go_back()
+        await expect(page.locator("tbody tr")).to_have_count(1)
+        await expect(page.get_by_label("State")).to_have_value("")

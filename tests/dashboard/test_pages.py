@@ -5,6 +5,7 @@ import pytest
 
 from chronicle_py import Saga, SagaCoordinator, StoreError, starts
 from chronicle_py.dashboard import create_dashboard
+from tests.cli.driving import AWKWARD, AWKWARD_AS_SHOWN
 from tests.cli.shop import OrderCancelled, OrderPlaced, OrderShipped, PaymentDue, pay
 
 
@@ -12,8 +13,8 @@ def listed(page):
     return re.findall(r'<td class="name">\s*<a [^>]*>(.*?)</a>', page)
 
 
-def next_page(page):
-    return next(map(html.unescape, re.findall(r'rel="next" href="(.*?)"', page)), None)
+def next_page(page, way="next"):
+    return next(map(html.unescape, re.findall(f'rel="{way}" href="(.*?)"', page)), None)
 
 
 async def test_the_first_page_lists_what_needs_a_person_oldest_first(client, coordinator, stick, monkeypatch):
@@ -50,7 +51,7 @@ async def test_search_and_filters(client, coordinator, stick, clock, query, expe
 
 
 async def test_paging_keeps_the_filter_and_misses_nothing(client, coordinator, stick, monkeypatch):
-    monkeypatch.setattr("chronicle_py.dashboard.pages.ROWS", 2)
+    monkeypatch.setattr("chronicle_py.dashboard.search.ROWS", 2)
     for number in range(5):
         await stick(f"stuck-{number}")
         await pay(coordinator, f"open-{number}")
@@ -59,6 +60,26 @@ async def test_paging_keeps_the_filter_and_misses_nothing(client, coordinator, s
         page = (await client.get(path)).text
         path, seen = next_page(page), seen + listed(page)
     assert seen == [f"stuck-{number}" for number in range(5)]
+    for where, numbers in ("Page 3: 5 to 5", "4"), ("Page 2: 3 to 4", "23"), ("Page 1: 1 to 2", "01"):
+        assert (where in page, listed(page)) == (True, [f"stuck-{number}" for number in numbers])
+        if path := next_page(page, "prev"):
+            page = (await client.get(path)).text
+    assert path is None
+
+
+@pytest.mark.parametrize("typed", [AWKWARD, AWKWARD_AS_SHOWN])
+async def test_an_id_is_found_as_it_is_and_as_it_is_shown(client, coordinator, typed):
+    await pay(coordinator, AWKWARD, then=OrderShipped)
+    page = (await client.get("/sagas", params={"q": typed})).text
+    assert [*map(html.unescape, listed(page))] == [AWKWARD_AS_SHOWN]
+
+
+async def test_work_that_no_worker_takes_is_pointed_out(client, coordinator, clock):
+    await pay(coordinator, "soon", expires_in=3600)
+    clock.advance(hours=-1)
+    await pay(coordinator, "late", expires_in=60)
+    assert "no worker has taken it" in (await client.get("/saga?saga=OrderSaga&id=late")).text
+    assert "no worker" not in (await client.get("/saga?saga=OrderSaga&id=soon")).text
 
 
 async def test_a_long_saga_is_shown_a_page_at_a_time(client, coordinator, monkeypatch):
@@ -80,14 +101,14 @@ async def test_timers_and_a_saga_that_has_not_started_are_shown(client, coordina
 @pytest.mark.parametrize(
     ("path", "status", "cause"),
     [
-        ("/saga?saga=OrderSaga&id=b", 404, "no OrderSaga with the id 'b'"),
+        ("/saga?saga=OrderSaga&id=b", 404, "no OrderSaga with the id “b”"),
         ("/saga", 400, "The saga id is empty"),
         ("/saga?saga=OrderSaga&id=a&page=last", 400, "whole number"),
         ("/sagas?state=done", 400, "no state 'done'"),
         ("/sagas?older_than=soon", 400, "'soon' is not a duration"),
         ("/sagas?cursor=%C5%BC", 400, "cursor"),
         ("/sagas?q=" + "x" * 600, 400, "512 bytes"),
-        ("/nowhere", 404, "Not Found"),
+        ("/nowhere", 404, "no such page"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -4,7 +4,7 @@ import pytest
 
 from chronicle_py import Saga, SagaCoordinator, SagaUsageError, Step, compensates, handles, starts
 from chronicle_py.presentation.signals import Bar, signals
-from chronicle_py.presentation.text import parse_duration, span, visible
+from chronicle_py.presentation.text import lines, one_line, parse_duration, span, unescaped, visible
 from chronicle_py.presentation.timeline import timeline
 from tests.cli.shop import Message, OrderPlaced
 
@@ -37,6 +37,21 @@ def test_a_span_is_given_in_its_two_largest_units(seconds, text):
 
 def test_only_what_cannot_be_seen_is_escaped():
     assert visible("żółć 注文 \x00\r\x7f\u200b\u2028\udc80") == "żółć 注文 \\x00\\r\\x7f\\u200b\\u2028\\udc80"
+
+
+@pytest.mark.parametrize("text", ["山田\u3000太郎", "12\xa0000\u202f€", "می\u200cروم", "👩\u200d💻"])
+def test_spaces_and_joiners_are_part_of_the_text(text):
+    assert visible(text) == text
+
+
+def test_what_is_shown_can_be_typed_back():
+    text = "a\x00\t\n\x9b\u202e\U000e0001注"
+    assert unescaped(visible(text)) == text
+
+
+def test_line_ends_in_prose_are_layout():
+    assert lines("no\r\n\tfunds\x1b") == ["no", "    funds\\x1b"]
+    assert one_line("no\r\n\n\tfunds\n") == "no funds"
 
 
 async def test_signals_count_cases_by_owner_and_by_age_with_their_value(coordinator, stick, clock):
