@@ -17,8 +17,9 @@ from chronicle_py.cli import options
 from chronicle_py.cli.acting import operator
 from chronicle_py.cli.opening import opened
 from chronicle_py.cli.output import out, remark, say
-from chronicle_py.dashboard import require_extra
+from chronicle_py.dashboard import create_dashboard, require_extra
 
+LOOPBACK = "127.0.0.1"
 DEMO_STORE = "sqlite:///chronicle-demo.db"
 
 
@@ -54,14 +55,18 @@ async def dashboard(
 ) -> None:
     """Serve the dashboard on this machine. Without --app it is read-only."""
     require_extra()
-    from chronicle_py.dashboard.server import LocalServer
+    from chronicle_py.cli.serving import listen, serving
+    from chronicle_py.dashboard.access import TokenAccess
 
     async with opened(store, app) as coordinator:
-        server, stop = LocalServer(coordinator, port, operator(by)), _stop_signal()
-        say(f"The dashboard is at {server.url}")
-        if app is None:
-            remark("It is read-only. To act on sagas from it, pass --app.")
-        await server.serve_until(stop)
+        listener, stop = listen(LOOPBACK, port), _stop_signal()
+        port = listener.getsockname()[1]
+        access = TokenAccess(operator(by), port)
+        async with serving(create_dashboard(coordinator, authorize=access), listener):
+            say(f"The dashboard is at http://{LOOPBACK}:{port}/?token={access.token}")
+            if app is None:
+                remark("It is read-only. To act on sagas from it, pass --app.")
+            await stop.wait()
 
 
 def _stop_signal() -> asyncio.Event:

@@ -138,6 +138,7 @@ def _ask(
         possible={"assign": True, "reject": can_reject(view)}.get(intent.action, bool(found)),
         stale=intent.is_stale(view),
         meanwhile=[act_moment(each) for each in view.acts[intent.seen :] if intent.seen is not None],
+        refused=status != 200,
         problem=problem,
     )
 
