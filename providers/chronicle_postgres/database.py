@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import asyncpg
 
+from chronicle_postgres.insertion import DATABASE_ID, Place
+from chronicle_postgres.migrations import HOME, migrate
 from chronicle_postgres.pool import OwnPool
-from chronicle_postgres.schema import FORMAT, SCHEMA
-from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
+from chronicle_postgres.shared_pool import SharedPool
+from chronicle_py.errors import SagaUsageError
+from chronicle_py.provider import DriverErrors, SharedConnection, StoreError
 
 if TYPE_CHECKING:
     Connection = asyncpg.Connection[asyncpg.Record]
@@ -19,24 +22,28 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 OLDEST_SERVER = 15
-_SET_UP_LOCK = int.from_bytes(b"chronicl")
 
 
 class Database(SharedConnection):
     def __init__(self, target: str | asyncpg.Pool[Any], namespace: str, timeout: float) -> None:
         super().__init__()
         self.prefix = namespace.encode() + b"\xff"
+        self.format = 0
+        """What the database was in when it was opened."""
         self._target = target
         self._timeout = timeout
         self._errors = DriverErrors("PostgreSQL", target)
-        self._pool: OwnPool | asyncpg.Pool[Any] | None = None
+        self._pool: OwnPool | SharedPool | None = None
+        self._place: Place | None = None
         self._silences = 0
 
     async def connect(self, *, create: bool) -> None:
         with self._errors:
-            target = self._target
-            self._pool = OwnPool(target, self._timeout) if isinstance(target, str) else target
-        self._turns = asyncio.Semaphore(self._pool.get_max_size())
+            if isinstance(self._target, str):
+                self._pool = OwnPool(self._target, self._timeout, needs_primary=create)
+            else:
+                self._pool = SharedPool(self._target)
+        self._turns = asyncio.Semaphore(self._pool.size)
         try:
             await self._run(self._set_up, create)
         except BaseException:
@@ -45,63 +52,68 @@ class Database(SharedConnection):
 
     async def disconnect(self) -> None:
         pool, self._pool = self._pool, None
-        if isinstance(pool, OwnPool):
+        if pool is not None:
             await pool.close()
+
+    def place(self) -> Place:
+        """Safe on any thread."""
+        self._open_pool()
+        if self._place is None:
+            raise SagaUsageError(
+                "The store's role needs EXECUTE on pg_control_system(), to tell whether a transaction is on "
+                "its database."
+            )
+        return self._place
 
     def fetch(self, statement: str, *arguments: object) -> Awaitable[list[asyncpg.Record]]:
         return self._run(_fetch, statement, arguments)
 
+    def _open_pool(self) -> OwnPool | SharedPool:
+        if (pool := self._pool) is None:
+            raise StoreError(f"{self._errors.store} is not open. Start its coordinator, or call open().")
+        return pool
+
     async def _run(self, work: Callable[..., Awaitable[T]], *arguments: object) -> T:
         """Waiting for a turn has no deadline, but ends in failure if the server stops answering."""
-        pool, silences = self._pool, self._silences
-        if pool is None:
-            raise StoreError(f"{self._errors.store} is not open. Start its coordinator, or call open().")
+        pool, silences = self._open_pool(), self._silences
         with self._errors:
             async with self._turns:
                 if self._silences != silences:
                     raise TimeoutError
                 try:
-                    async with asyncio.timeout(self._timeout):
-                        return await _on_a_connection(pool, work, arguments)
+                    async with asyncio.timeout(self._timeout + pool.time_to_connect) as deadline:
+                        connection = await pool.acquire()
+                        if pool.time_to_connect:
+                            deadline.reschedule(asyncio.get_running_loop().time() + self._timeout)
+                        return await _use(pool, connection, work, arguments)
                 except TimeoutError:
                     self._silences += 1
-                    if isinstance(pool, OwnPool):
-                        pool.drop_idle()  # If their host has gone, each would cost another timeout.
+                    pool.start_afresh()  # If their host has gone, each idle one would cost another timeout.
                     raise
 
-    async def _set_up(self, connection: Connection, create: bool) -> None:
+    async def _set_up(self, connection: Connection, settings: str, create: bool) -> None:
+        store = self._errors.store
         if (version := connection.get_server_version().major) < OLDEST_SERVER:
-            raise StoreError(
-                f"{self._errors.store} is version {version}; it must be {OLDEST_SERVER} or later."
-            )
-        if await self._has_tables(connection):
-            return
-        if not create:
-            raise StoreError(f"{self._errors.store} does not exist: the database has no Chronicle tables.")
-        async with connection.transaction(isolation="read_committed"):
-            await connection.execute(f"SELECT pg_advisory_xact_lock({_SET_UP_LOCK})")
-            if not await self._has_tables(connection):
-                await connection.execute(SCHEMA)
-
-    async def _has_tables(self, connection: Connection) -> bool:
-        # to_regclass could answer from a cache that was filled before the lock was granted.
-        if not await connection.fetchval(
-            "SELECT true FROM pg_class WHERE relname = 'chronicle_format' AND pg_table_is_visible(oid)"
-        ):
-            return False
-        found = await connection.fetchval("SELECT max(version) FROM chronicle_format")
-        check_format(found, FORMAT, self._errors.store)
-        return True
+            raise StoreError(f"{store} is version {version}; it must be {OLDEST_SERVER} or later.")
+        self.format = await migrate(connection, store, create=create, settings=settings)
+        # Only `place` needs it, so a server that keeps its identifier secret can still be used.
+        with suppress(asyncpg.InsufficientPrivilegeError):
+            where = f"SELECT {DATABASE_ID}, nspname::text FROM pg_namespace WHERE oid = {HOME}"
+            [row] = await _fetch(connection, settings, where, ())
+            self._place = Place(*row)
 
 
-async def _on_a_connection(
-    pool: OwnPool | asyncpg.Pool[Any], work: Callable[..., Awaitable[T]], arguments: tuple[object, ...]
+async def _use(
+    pool: OwnPool | SharedPool,
+    connection: Any,
+    work: Callable[..., Awaitable[T]],
+    arguments: tuple[object, ...],
 ) -> T:
-    connection: Any = await pool.acquire()
     try:
-        return await work(connection, *arguments)
-    except asyncio.CancelledError:
+        return await work(connection, pool.local_settings(connection), *arguments)
+    except (asyncio.CancelledError, asyncpg.ReadOnlySQLTransactionError):
         # Releasing it would wait for the server to confirm the cancellation, which a hung one never does.
+        # After a write was refused, a new connection may find the primary.
         with suppress(asyncpg.InterfaceError):
             connection.terminate()
         raise
@@ -110,11 +122,13 @@ async def _on_a_connection(
 
 
 async def _fetch(
-    connection: Connection, statement: str, arguments: tuple[object, ...]
+    connection: Connection, settings: str, statement: str, arguments: tuple[object, ...]
 ) -> list[asyncpg.Record]:
-    try:
-        return await connection.fetch(statement, *arguments)
-    except asyncpg.SerializationError:
-        # The database defaults to a stricter isolation level, where a lost race undoes the whole batch.
-        async with connection.transaction(isolation="read_committed"):
+    if not settings:
+        # If the database defaults to a stricter isolation level, a lost race undoes the whole batch.
+        with suppress(asyncpg.SerializationError):
             return await connection.fetch(statement, *arguments)
+    await connection.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED; {settings}")
+    rows = await connection.fetch(statement, *arguments)
+    await connection.execute("COMMIT")
+    return rows

@@ -1,4 +1,4 @@
-"""The tables, and the functions through which the store uses them.
+"""The functions through which the store uses its tables, which `migrations` makes.
 
 Names and ids are bytea, because text refuses NUL and depends on the database's encoding and
 collation. Their parts are joined by the byte 0xFF, which UTF-8 never holds:
@@ -8,34 +8,13 @@ collation. Their parts are joined by the byte 0xFF, which UTF-8 never holds:
 
 Each way of finding a row has a column that only one index starts with, so the planner can't
 choose another index on the strength of statistics from when the table was small.
-"""
 
-FORMAT = 1
-"""It covers the functions too, which are installed only with the tables."""
-
-_TABLES = f"""
-CREATE TABLE chronicle_format (version integer PRIMARY KEY);
-INSERT INTO chronicle_format VALUES ({FORMAT});
-
-CREATE TABLE chronicle_state (
-    since bigint NOT NULL, wake_at bigint, key bytea PRIMARY KEY, family bytea NOT NULL,
-    saga_id bytea NOT NULL, version text COLLATE "C" NOT NULL, label text COLLATE "C" NOT NULL,
-    body bytea NOT NULL
-) WITH (autovacuum_vacuum_scale_factor = 0.02);
-CREATE INDEX chronicle_state_label ON chronicle_state (family, label, since, saga_id);
-CREATE INDEX chronicle_state_wake ON chronicle_state (family, wake_at, saga_id) WHERE wake_at IS NOT NULL;
-
-CREATE TABLE chronicle_log (
-    position bigint, stream bytea, lookup bytea, body bytea NOT NULL, PRIMARY KEY (stream, position));
-CREATE INDEX chronicle_log_lookup ON chronicle_log (lookup) WHERE lookup IS NOT NULL;
-
--- Compressing a large body takes longer than writing it.
-ALTER TABLE chronicle_state ALTER body SET STORAGE EXTERNAL;
-ALTER TABLE chronicle_log ALTER body SET STORAGE EXTERNAL;
+A process of an earlier release goes on calling these functions after an upgrade has replaced them,
+so each keeps its signature. A change to any of them needs a new format.
 """
 
 
-def _function(signature: str, returns: str, body: str, variables: str = "") -> str:
+def function(signature: str, returns: str, body: str, variables: str = "") -> str:
     """A function is planned once, and its settings hold on any pool and behind any pooler."""
     return f"""
         CREATE OR REPLACE FUNCTION chronicle_{signature} RETURNS {returns} LANGUAGE plpgsql
@@ -60,7 +39,7 @@ _ENTRIES = """(
 
 # Batches can't deadlock: each creates, then updates, then appends, and each step goes in sorted order.
 # LATERAL with LIMIT holds the join to that order. It returns the stored versions, or NULL for all.
-_COMMIT = _function(
+_COMMIT = function(
     """commit(
         families bytea[], ids bytea[], expected text[], versions text[], bodies bytea[], labels text[],
         sinces bigint[], wakes bigint[],
@@ -96,6 +75,11 @@ _COMMIT = _function(
     IF cardinality(stored) = cardinality(ids) THEN
         stored := NULL;
     END IF;
+    IF cardinality(array_remove(wakes, NULL)) > 0 AND (stored IS NULL OR cardinality(stored) > 0) THEN
+        INSERT INTO chronicle_wakes (family, earliest)
+        SELECT w.family, min(w.wake_at) FROM (SELECT unnest(families) AS family, unnest(wakes) AS wake_at) w
+        WHERE w.wake_at IS NOT NULL GROUP BY w.family;
+    END IF;
     IF cardinality(streams) > 0 THEN
         INSERT INTO chronicle_log
         SELECT e.place, e.stream, e.stream || e.key, e.body
@@ -108,7 +92,7 @@ _COMMIT = _function(
     updates integer := cardinality(array_remove(expected, NULL));""",
 )
 
-_DELETE_RECORDS = _function(
+_DELETE_RECORDS = function(
     "delete_records(keys bytea[], versions text[])",
     "void",
     f"""{_WAIT_FOR_DISK}
@@ -117,7 +101,7 @@ _DELETE_RECORDS = _function(
     END LOOP;""",
 )
 
-_DELETE_STREAMS = _function(
+_DELETE_STREAMS = function(
     "delete_streams(streams bytea[])",
     "void",
     f"""{_WAIT_FOR_DISK}
@@ -126,13 +110,13 @@ _DELETE_STREAMS = _function(
     END LOOP;""",
 )
 
-_READ_RECORDS = _function(
+_READ_RECORDS = function(
     "read_records(keys bytea[])",
     "SETOF chronicle_state",
     "RETURN QUERY SELECT * FROM chronicle_state WHERE key = ANY (keys);",
 )
 
-_READ_ENTRIES = _function(
+_READ_ENTRIES = function(
     "read_entries(streams bytea[], firsts bigint[], lasts bigint[])",
     "TABLE (number integer, place bigint, entry bytea, entry_key bytea)",
     """
@@ -142,13 +126,13 @@ _READ_ENTRIES = _function(
     END LOOP;""",
 )
 
-_LOOK_UP = _function(
+_LOOK_UP = function(
     "look_up(lookups bytea[])",
     "TABLE (match bytea, place bigint)",
     "RETURN QUERY SELECT lookup, position FROM chronicle_log WHERE lookup = ANY (lookups);",
 )
 
-_FAMILIES = _function(
+_FAMILIES = function(
     "families(previous bytea, stop bytea)",
     "SETOF bytea",
     """
@@ -176,7 +160,7 @@ def _find(*, by_label: bool, descending: bool) -> str:
             AND ({time}, saga_id) {from_edge} (run.edge_time, run.edge_id) AND {time} {to_bound} bound
         ORDER BY {time} {way}, saga_id {way}"""
     order = f"ORDER BY hit.at {way}, run.rank {way}, hit.saga_id {way}"
-    return _function(
+    return function(
         f"""{find_function(by_label=by_label, descending=descending)}(
             families bytea[], edge_times bigint[], edge_ids bytea[], bound bigint,
             labels text[], size bigint)""",
@@ -196,9 +180,9 @@ def _find(*, by_label: bool, descending: bool) -> str:
     )
 
 
-SCHEMA = "".join(
+FUNCTIONS = "".join(
     [
-        *(_TABLES, _COMMIT, _DELETE_RECORDS, _DELETE_STREAMS),
+        *(_COMMIT, _DELETE_RECORDS, _DELETE_STREAMS),
         *(_READ_RECORDS, _READ_ENTRIES, _LOOK_UP, _FAMILIES),
         *(_find(by_label=by, descending=down) for by in (False, True) for down in (False, True)),
     ]

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from operator import itemgetter
 from typing import Any
 
 import asyncpg
 
+from chronicle_postgres.clients import run_in
 from chronicle_postgres.database import Database
+from chronicle_postgres.floors import Floors
+from chronicle_postgres.insertion import Insertion
 from chronicle_postgres.schema import find_function
 from chronicle_py.provider import (
     AtomicStore,
@@ -41,6 +44,10 @@ _first_two = itemgetter(0, 1)
 
 
 class PostgresRepository(Half[Database]):
+    def __init__(self, connection: Database) -> None:
+        super().__init__(connection)
+        self._floors = Floors(connection)
+
     async def read(self, keys: Sequence[tuple[str, str]], /) -> Sequence[StateRecord | None]:
         wanted = [self._key(*key) for key in keys]
         rows = await self.connection.fetch(f"SELECT {_RECORD} FROM chronicle_read_records($1)", wanted)
@@ -63,17 +70,31 @@ class PostgresRepository(Half[Database]):
             [True] * len(writes) if stored is None else [write.record.version in stored for write in writes]
         )
 
+    def insert_in(self, transaction: object, records: Sequence[StateRecord], /) -> Awaitable[None] | None:
+        """Insert new records through the caller's open transaction, on the caller's thread.
+
+        An asynchronous client gives an awaitable, which does the work.
+        """
+        insertion = Insertion(self.connection.place(), [(self._family(each.saga), each) for each in records])
+        return run_in(transaction, insertion)
+
     async def find(self, query: Query, /) -> Sequence[StateRecord]:
         edges = sorted(
             (saga, *(span.stop if query.descending else span.start))
             for span, sagas in spans_of(query).items()
             for saga in sagas
         )
+        families = [self._family(saga) for saga, _, _ in edges]
+        times = [time for _, time, _ in edges]
+        if self._floors.serve(query):
+            times = await self._floors.of(families, query.latest)
+            if all(time > query.latest for time in times):
+                return []
         function = find_function(by_label=query.labels is not None, descending=query.descending)
         rows = await self.connection.fetch(
             f"SELECT {_RECORD} FROM chronicle_{function}($1, $2, $3, $4, $5, $6)",
-            [_joined(self.connection.prefix, saga) for saga, _, _ in edges],
-            [time for _, time, _ in edges],
+            families,
+            times,
             [saga_id.encode() for _, _, saga_id in edges],
             query.earliest if query.descending else query.latest + 1,
             [None] if query.labels is None else list(set(query.labels)),
@@ -90,8 +111,11 @@ class PostgresRepository(Half[Database]):
         rows = [(self._key(record.saga, record.saga_id), record.version) for record in records]
         await self.connection.fetch("SELECT chronicle_delete_records($1, $2)", *_columns(rows))
 
+    def _family(self, saga: str) -> bytes:
+        return _joined(self.connection.prefix, saga)
+
     def _key(self, saga: str, saga_id: str) -> bytes:
-        return _joined(self.connection.prefix, saga) + saga_id.encode()
+        return self._family(saga) + saga_id.encode()
 
 
 class PostgresLog(Half[Database]):
@@ -129,6 +153,7 @@ class PostgresLog(Half[Database]):
 class PostgresStore(AtomicStore):
     """Takes a `postgresql://` URL, or an asyncpg pool, which it leaves open.
 
+    It holds one of a pool's connections for as long as it is open itself.
     A call fails if the server has not answered it within `timeout` seconds.
     """
 

@@ -5,7 +5,6 @@ import gc
 import json
 import ssl
 import traceback
-from contextlib import asynccontextmanager
 
 import asyncpg
 import pytest
@@ -16,7 +15,7 @@ from chronicle_py.provider import LogRange, Stream, Write
 from chronicle_py.testing.conformance.samples import current, history, successor
 from tests.providers.helpers import a_write, opened, searches
 from tests.servers import Proxy, free_port, with_namespace
-from tests.servers.postgres import PostgresServer
+from tests.servers.postgres import PostgresServer, connected
 
 
 @pytest.fixture
@@ -29,15 +28,6 @@ def careless_server():
     """Left to itself, it would hold acknowledged writes in memory for ten seconds."""
     with PostgresServer(synchronous_commit="off", wal_writer_delay="10s") as server:
         yield server
-
-
-@asynccontextmanager
-async def connected(url):
-    connection = await asyncpg.connect(url)
-    try:
-        yield connection
-    finally:
-        await connection.close()
 
 
 @pytest.fixture(params=["url", "pool"])
@@ -191,8 +181,8 @@ async def test_a_database_without_a_store_is_left_empty_and_a_newer_format_is_re
             await PostgresStore(url).open(create=False)
         assert await admin.fetch("SELECT FROM pg_class WHERE relname LIKE 'chronicle%'") == []
         async with opened(PostgresStore(url)):
-            await admin.execute("UPDATE chronicle_format SET version = 2")
-    with pytest.raises(StoreError, match=r"format version 2.*Upgrade"):
+            await admin.execute("UPDATE chronicle_format SET version = 3")
+    with pytest.raises(StoreError, match=r"format version 3.*Upgrade"):
         await PostgresStore(url).open()
 
 

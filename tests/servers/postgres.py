@@ -3,12 +3,23 @@
 import os
 import signal
 import subprocess
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from uuid import uuid4
+
+import asyncpg
 
 from tests.servers.server import Server, find_program
 
 HOW_TO_GET_IT = "apt-get install postgresql, or micromamba create -p .servers -c conda-forge postgresql"
+
+
+@asynccontextmanager
+async def connected(url, **options):
+    connection = await asyncpg.connect(url, **options)
+    try:
+        yield connection
+    finally:
+        await connection.close()
 
 
 class PostgresServer(Server):
