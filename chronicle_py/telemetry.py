@@ -14,7 +14,9 @@ try:
     from opentelemetry.baggage.propagation import W3CBaggagePropagator
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 except ImportError as error:
-    raise ImportError("Telemetry needs the 'telemetry' extra: install chronicle-saga[telemetry].") from error
+    raise ImportError(
+        "Telemetry needs OpenTelemetry 1.16 or later: install chronicle-saga[telemetry]."
+    ) from error
 
 __all__ = ["Telemetry", "configured_observer", "continuing", "trace_headers"]
 

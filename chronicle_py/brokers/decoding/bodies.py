@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -10,15 +9,14 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from chronicle_py import InvalidMessage
-from chronicle_py.brokers.decoding.exact_json import parse, write
+from chronicle_py.brokers.decoding.exact_json import may_round_a_decimal, may_round_an_integer, parse, write
 from chronicle_py.brokers.decoding.layout import Layout
-from chronicle_py.brokers.decoding.shapes import Misfit
+from chronicle_py.brokers.decoding.shapes import Misfit, fold
 
-# Numbers that a float may change. A match inside text only costs time.
-_RISKY_DECIMAL = re.compile(r"[:,\[]\s*-?(?:\d+\.\d*0\s*[,}\]]|[\d.]{16}|[\d.]+[eE])")
-_RISKY_INTEGER = re.compile(r"\.(?:(?<=\d{8}\.)|\d{8})[\d.eE+-]*\s*[,}\]]")
 _FROM_INPUT = frozenset({"error", "tag", "tz_actual", "encoding_error"})
 """The parts of pydantic's messages that may quote a value."""
+_FIXED_WORDS = re.compile("json_invalid|(date|time).*_parsing")
+"""The errors in which those parts never do."""
 _STRAY = ("extra_forbidden", "unexpected_keyword_argument")
 
 
@@ -31,19 +29,30 @@ class Reader:
         self._name = message_type.__name__
         self._validator = adapter.validator
         self._layout = layout = Layout(adapter.core_schema)
-        self._risky_number = (_RISKY_DECIMAL if layout.has_decimals else _RISKY_INTEGER).search
+        self._may_round = may_round_a_decimal if layout.has_decimals else may_round_an_integer
+        self._spellings = frozenset(map(fold, layout.names))
 
     def from_json(self, text: str) -> Any:
-        if self._layout.shows_strays and not self._risky_number(text):
-            # A body with just the class's own keys needs no second look.
-            with suppress(Exception):
+        # Most bodies need no fitting, which pydantic can tell several times faster than Python can.
+        if self._layout.shows_strays and not self._may_round(text):
+            try:
                 return self._validator.validate_json(text, by_alias=True, by_name=True, extra="forbid")
+            except Exception as error:
+                harmless = self._only_other_fields(error)
+            if harmless:
+                return self._validate(self._validator.validate_json, text)
         parsed = parse(text, self._name)
         fitted = self._fit(parsed)
         return self._validate(self._validator.validate_json, text if fitted is parsed else write(fitted))
 
     def from_mapping(self, fields: Mapping[str, Any]) -> Any:
         return self._validate(self._validator.validate_python, self._fit(dict(fields)))
+
+    def _only_other_fields(self, error: Exception) -> bool:
+        return isinstance(error, ValidationError) and all(
+            each["type"] in _STRAY and each["loc"] and fold(str(each["loc"][-1])) not in self._spellings
+            for each in error.errors(include_url=False, include_input=False, include_context=False)
+        )
 
     def _fit(self, value: Any) -> Any:
         try:
@@ -80,9 +89,9 @@ def explain(error: ValidationError, names: Collection[str]) -> str:
 
 
 def _problem(error: ErrorDetails) -> str:
+    safe = _FROM_INPUT.isdisjoint(error.get("ctx", ())) or _FIXED_WORDS.fullmatch(error["type"])
     # Only pydantic's own errors have a URL.
-    quotes = "url" not in error or not _FROM_INPUT.isdisjoint(error.get("ctx", ()))
-    return error["type"][:50] if quotes and error["type"] != "json_invalid" else error["msg"][:200]
+    return error["msg"][:200] if safe and "url" in error else error["type"][:50]
 
 
 def _at(path: list[str], problem: str) -> str:

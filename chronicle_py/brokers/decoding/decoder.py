@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from socket import gaierror
 from typing import Any, NamedTuple, Unpack
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from chronicle_py import InvalidMessage, SagaContext, SagaDefinitionError, SagaUsageError, TransientError
 from chronicle_py.brokers.decoding.bodies import explain, reader_for
@@ -18,7 +19,7 @@ from chronicle_py.brokers.decoding.exact_json import text_of
 from chronicle_py.brokers.decoding.naming import TypeNames, UnknownType
 from chronicle_py.brokers.decoding.options import DecoderOptions
 from chronicle_py.brokers.decoding.shapes import fold
-from chronicle_py.brokers.encoding import CONTEXT_HEADER, adapter_for
+from chronicle_py.brokers.encoding import CONTEXT_HEADER
 
 DECODE_TIMEOUT = 30
 """Seconds that a delivery waits for an async `decode`."""
@@ -60,7 +61,7 @@ class Decoder:
         """Raises `InvalidMessage`, whose text names fields but never their values."""
         opened = open_delivery(delivery, self._wants_envelope)
         if self._custom is None:
-            return self._build(opened, opened.body)
+            return Decoded(self._read(opened, opened.body), self._context(opened), opened.headers)
         given = self._for_custom(opened)
         with _as_refusal():
             content = self._custom(given)
@@ -82,8 +83,9 @@ class Decoder:
                     content = await content
         return self._build(opened, content)
 
-    def _wants_envelope(self, opened: Opened, fields: set[str]) -> bool:
-        return any(fields <= {*map(fold, _field_names(each))} for each in self._names.find(opened))
+    def _wants_envelope(self, opened: Opened, fields: tuple[str, ...]) -> bool:
+        named = self._names.find(opened)
+        return bool(named) and {*map(fold, _field_names(named[0]))}.issuperset(fields)
 
     def _for_custom(self, opened: Opened) -> Delivery:
         """With no stated type, the body may tell it, as a schema registry's do."""
@@ -98,10 +100,7 @@ class Decoder:
 
     def _build(self, opened: Opened, content: object) -> Decoded:
         if isinstance(content, (bytes, bytearray, str)):
-            reader = reader_for(self._type_of(opened))
-            text = content if isinstance(content, str) else text_of(content)
-            # A CloudEvent need have no data.
-            message = reader.from_json("{}" if not text and "ce-type" in opened.headers else text)
+            message = self._read(opened, content)
         elif isinstance(content, Mapping):
             message = reader_for(self._type_of(opened)).from_mapping(content)
         elif isinstance(content, tuple(self._taken)):
@@ -110,9 +109,15 @@ class Decoder:
             raise self._not_taken(opened, [] if content is None else [type(content)])
         else:
             raise InvalidMessage(
-                f"`decode` gave a {type(content).__name__}, not a message, a mapping or JSON"
+                f"`decode` returned {type(content).__name__}, not a message, a mapping or JSON"
             )
         return Decoded(message, self._context(opened), opened.headers)
+
+    def _read(self, opened: Opened, body: bytes | bytearray | str) -> Any:
+        reader = reader_for(self._type_of(opened))
+        if not body and "ce-type" in opened.headers:
+            return reader.from_json("{}")  # A CloudEvent need have no data.
+        return reader.from_json(body if isinstance(body, str) else text_of(body))
 
     def _type_of(self, opened: Opened) -> type:
         named = self._names.find(opened)
@@ -151,10 +156,22 @@ def _as_refusal() -> Iterator[None]:
     """What `decode` raises is the body's fault, unless it is an outage."""
     try:
         yield
-    except (InvalidMessage, TransientError, ConnectionError, TimeoutError):
+    except (InvalidMessage, TransientError):
         raise
     except Exception as error:
-        raise InvalidMessage(f"The body can't be read: `decode` raised {type(error).__name__}") from None
+        problem = f"`decode` raised {type(error).__name__}"
+        if _comes_from_the_network(error):
+            raise TransientError(problem) from error
+        raise InvalidMessage(f"The body can't be read: {problem}") from None
+
+
+def _comes_from_the_network(error: BaseException | None) -> bool:
+    """HTTP clients wrap a socket's error in their own."""
+    seen: list[BaseException] = []
+    while error is not None and error not in seen:
+        seen.append(error)
+        error = error.__cause__ or error.__context__
+    return any(isinstance(each, ConnectionError | TimeoutError | gaierror) for each in seen)
 
 
 @dataclass(slots=True)
@@ -164,9 +181,12 @@ class _Carried:
     metadata: dict[str, Any] | None = None
 
 
+_CARRIED = TypeAdapter(_Carried).validator
+
+
 def _read_carried(header: str) -> _Carried:
     try:
-        carried: _Carried = adapter_for(_Carried).validator.validate_json(header)
+        carried: _Carried = _CARRIED.validate_json(header)
     except ValidationError as error:
         problems = explain(error, _field_names(_Carried))
         raise InvalidMessage(f"The header {CONTEXT_HEADER!r} is not valid: {problems}") from None

@@ -58,7 +58,7 @@ def header_name(name: object) -> str:
 def read_headers(given: Any) -> dict[str, str]:
     """The headers that aren't blank, as text."""
     headers = {}
-    for name, value in given.items() if hasattr(given, "items") else given or ():
+    for name, value in given.items() if hasattr(given, "items") else given:
         if value is not None and (text := (value if type(value) is str else as_text(value)).strip()):
             key = header_name(name)
             # CloudEvents are escaped over HTTP and NATS, whose prefix this is, but not over Kafka or AMQP.

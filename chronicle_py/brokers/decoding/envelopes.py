@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from chronicle_py import InvalidMessage
@@ -13,7 +14,7 @@ from chronicle_py.brokers.encoding import CONTEXT_HEADER
 MASSTRANSIT_TYPES = "mt-messagetype"
 NSERVICEBUS_TYPES = "nservicebus.enclosedmessagetypes"
 
-_EVENT_ATTRIBUTES = ("specversion", "id", "source", "type")
+_EVENT_ATTRIBUTES = frozenset({"specversion", "id", "source", "type"})
 _EVENT_MEDIA = "application/cloudevents"
 _MASSTRANSIT_MEDIA = "application/vnd.masstransit+json"
 
@@ -32,26 +33,30 @@ class Opened:
         if event_id := get("ce-id"):
             # A CloudEvent's id is unique only within its source, which is a URI and so holds no space.
             return f"{get('ce-source', '')} {event_id}", get("ce-source")
+        their_id = originator = None
         if MASSTRANSIT_TYPES in self.headers:
             their_id, originator = get("messageid"), get("mt-source-address")
-        else:
+        elif "nservicebus.messageid" in self.headers:
             their_id, originator = get("nservicebus.messageid"), get("nservicebus.originatingendpoint")
         message_id = get("message-id") or their_id or (self.delivery.message_id or "").strip()
         return message_id, get("ce-source") or originator
 
 
-def open_delivery(delivery: Delivery, wants_envelope: Callable[[Opened, set[str]], bool]) -> Opened:
+def open_delivery(delivery: Delivery, wants_envelope: Callable[[Opened, tuple[str, ...]], bool]) -> Opened:
     """`wants_envelope` tells whether the delivery names a class with those fields, which gets it whole."""
-    headers = read_headers(delivery.headers)
+    headers = read_headers(delivery.headers) if delivery.headers else {}
     if delivery.content_type:
         headers["content-type"] = delivery.content_type.strip()
     opened = Opened(delivery.body, headers, delivery)
     media = _media_type(headers["content-type"]) if "content-type" in headers else ""
-    if media.startswith(_EVENT_MEDIA) or _may_be_event(opened, media):
-        if not wants_envelope(opened, {"specversion"}):
+    # Many producers send an envelope as plain JSON, or with no content type. Zeros are UTF-16's or UTF-32's.
+    letters = delivery.body.replace(b"\0", b"")
+    binary_mode = media and "ce-type" in headers
+    if (not binary_mode and letters.find(b'"specversion"') >= 0) or media.startswith(_EVENT_MEDIA):
+        if not wants_envelope(opened, ("specversion",)):
             _open_event(opened, media)
-    elif media == _MASSTRANSIT_MEDIA or (not media and _mentions(opened.body, b'"urn:message:')):
-        if not wants_envelope(opened, {"messagetype", "message"}):
+    elif media == _MASSTRANSIT_MEDIA or (not media and letters.find(b'"urn:message:') >= 0):
+        if not wants_envelope(opened, ("messagetype", "message")):
             _open_masstransit(opened, declared=bool(media))
     elif CONTEXT_HEADER in headers and MASSTRANSIT_TYPES in headers:
         # MassTransit copies the headers of a message that it consumes to those that it sends in answer.
@@ -64,18 +69,9 @@ def open_delivery(delivery: Delivery, wants_envelope: Callable[[Opened, set[str]
     return opened
 
 
+@lru_cache(maxsize=64)
 def _media_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
-
-
-def _mentions(body: bytes, word: bytes) -> bool:
-    # Without its zeros, ASCII in UTF-16 or UTF-32 is ASCII.
-    return body.replace(b"\0", b"").find(word) >= 0
-
-
-def _may_be_event(opened: Opened, media: str) -> bool:
-    """Many producers send an envelope as plain JSON. With attributes in headers, it is in binary mode."""
-    return not (media and "ce-type" in opened.headers) and _mentions(opened.body, b'"specversion"')
 
 
 def _open_event(opened: Opened, media: str) -> None:
@@ -87,18 +83,16 @@ def _open_event(opened: Opened, media: str) -> None:
     ):
         return
     event = parse(text_of(opened.body), "CloudEvent")
-    if missing := [name for name in _EVENT_ATTRIBUTES if not isinstance(event, dict) or name not in event]:
+    if not (isinstance(event, dict) and event.keys() >= _EVENT_ATTRIBUTES):
         if declared:
-            raise InvalidMessage(f"The body is no valid CloudEvent: it lacks {', '.join(missing)}")
+            raise InvalidMessage("The body is no valid CloudEvent: it needs specversion, id, source and type")
         return
     if not declared and "ce-type" in headers and _attribute(event["id"]) != headers.get("ce-id"):
         return  # One event as the data of another.
     opened.body = _event_data(event)
-    headers.update(
-        (f"ce-{name}", _attribute(value))
-        for name, value in event.items()
-        if value is not None and name not in ("data", "data_base64")
-    )
+    for name, value in event.items():
+        if value is not None:
+            headers[f"ce-{name}"] = _attribute(value)
     headers["content-type"] = headers.get("ce-datacontenttype", "application/json")
 
 
@@ -108,7 +102,7 @@ def _may_be_json(opened: Opened, declared: bool) -> bool:
 
 
 def _event_data(event: dict[str, Any]) -> bytes:
-    data, packed = event.get("data"), event.get("data_base64")
+    data, packed = event.pop("data", None), event.pop("data_base64", None)
     if packed is None:
         media = _media_type(str(event.get("datacontenttype") or "application/json"))
         if isinstance(data, str) and not media.endswith(("/json", "+json")):

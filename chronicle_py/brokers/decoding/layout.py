@@ -6,13 +6,14 @@ from typing import Any
 from chronicle_py.brokers.decoding.shapes import (
     AS_IT_IS,
     Embedded,
-    Exact,
     Fields,
+    Fractional,
     Items,
     Key,
     OneOf,
     Shape,
     Values,
+    Whole,
     fold,
 )
 
@@ -21,6 +22,7 @@ Schema = Mapping[str, Any]
 _WITH_FIELDS = ("model-fields", "dataclass-args", "typed-dict", "named-tuple", "arguments")
 _WITH_ITEMS = ("list", "set", "frozenset", "deque", "generator")
 _SEE_INPUT = ("function-before", "function-wrap")
+_WHOLE = Whole()
 _WRAPPED = ("schema", "json_schema", "lax_schema", "arguments_schema")
 
 
@@ -87,7 +89,7 @@ class Layout:
         kind = schema["type"]
         if kind in ("decimal", "int") and not {"float", "any"} & {*union}:
             self.has_decimals |= kind == "decimal"
-            return Exact(kind == "decimal" and not watched, beside_text="str" in union)
+            return Fractional(not watched, beside_text="str" in union) if kind == "decimal" else _WHOLE
         if kind in _WITH_ITEMS:
             rest = self._shape(schema.get("items_schema"), watched)
             return rest if rest is AS_IT_IS else Items((), rest)
@@ -105,11 +107,10 @@ class Layout:
                 return by_name
             in_order = [self._shape(each["schema"], watched) for each in fields.values()]
             return OneOf([by_name, Items(in_order, AS_IT_IS)])
-        return (
-            Values(self._shape(schema.get("values_schema"), watched))
-            if "values_schema" in schema
-            else AS_IT_IS
-        )
+        if "values_schema" in schema:
+            leads = not any(each in _WITH_FIELDS for each in union[: union.index(kind)])
+            return Values(self._shape(schema["values_schema"], watched), leads)
+        return AS_IT_IS
 
     def _fields(self, schema: Schema, fields: Mapping[str, Schema], watched: bool) -> Fields:
         exact: dict[str, Key] = {}
@@ -127,13 +128,16 @@ class Layout:
         folded: dict[str, dict[str, Key]] = {}
         for spelling, key in exact.items():
             folded.setdefault(fold(spelling), {}).setdefault(key.field, key)
-        self.names.update(exact)
+        ignores_extras = schema.get("extra_behavior", "ignore") == "ignore"
+        computed = [each.get("alias", each["property_name"]) for each in schema.get("computed_fields", ())]
+        self.names.update(exact, computed)
         return Fields(
             exact,
             {spelling: [*keys.values()] for spelling, keys in folded.items()},
             frozenset(name for name, each in fields.items() if _is_required(each)),
-            frozenset(each.get("alias", each["property_name"]) for each in schema.get("computed_fields", ())),
-            keeps_spelling=watched and schema.get("extra_behavior", "ignore") == "ignore",
+            frozenset(() if ignores_extras else computed),
+            keeps_spelling=watched and ignores_extras,
+            extras=self._shape(schema.get("extras_schema"), watched),
         )
 
     def _behind(self, path: list[Any], shape: Shape) -> Shape:

@@ -7,6 +7,8 @@ from chronicle_py import InvalidMessage, SagaDefinitionError
 from chronicle_py.brokers.decoding.delivery import header_name
 from chronicle_py.brokers.decoding.envelopes import MASSTRANSIT_TYPES, NSERVICEBUS_TYPES, Opened
 
+_ROUTE_PARTS = re.compile("[.:/]").split
+
 
 class UnknownType(InvalidMessage):
     """A delivery names no class that is taken here."""
@@ -36,12 +38,13 @@ class TypeNames:
             return [self._classes[own]] if own in self._classes else []
         if dotnet := _dotnet_names(opened):
             names = [spelling for name in dotnet.split(";") for spelling in _spellings(name.strip())]
-        elif stated := self.stated(opened):
-            names = [stated]
+            return [self._classes[name] for name in names if name in self._classes]
+        if stated := (opened.delivery.type or "").strip():
+            found = self._classes.get(stated)
         else:
             route = opened.delivery.route or ""
-            names = [route if route in self._classes else re.split("[.:/]", route)[-1]]
-        return [self._classes[name] for name in names if name in self._classes]
+            found = self._classes.get(route) or self._classes.get(_ROUTE_PARTS(route)[-1])
+        return [found] if found else []
 
     def unknown(self, opened: Opened) -> UnknownType:
         remedy = "Map it to a message class with `types`."

@@ -5,7 +5,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from chronicle_py.brokers.decoding.exact_json import Number, parse, write
@@ -46,28 +46,44 @@ def _fit_at(place: object, shape: Shape, value: Any) -> Any:
         raise
 
 
-def _digits(number: Number) -> tuple[str, bool]:
-    """The number as text, and whether a float would change its value."""
-    text = bytes(number).decode()
-    return text, text != "NaN" and Decimal(text) != Decimal(repr(float(text)))
+def _value_of(number: Number) -> Decimal:
+    try:
+        return Decimal(bytes(number).decode())
+    except InvalidOperation:
+        raise Misfit("the number's exponent is out of range") from None
 
 
 @dataclass(eq=False)
-class Exact(Shape):
-    """A `Decimal` or an `int`, which pydantic reads exactly from text, but from a number through a float."""
+class Fractional(Shape):
+    """A `Decimal`, which pydantic reads exactly from text, but from a number through a float."""
 
     keeps_zeros: bool
     """Whether `19.90` becomes text too, which a validator that expects a number would mind."""
-    beside_text: bool = False
+    beside_text: bool
     """Whether a union would take that text for a `str`."""
 
     def fit(self, value: Any) -> Any:
-        if type(value) is not Number:
+        if type(value) is not Number or not (exact := _value_of(value)).is_finite():
             return value
-        text, inexact = _digits(value)
-        if inexact and self.beside_text:
+        if self.keeps_zeros and not self.beside_text:
+            return str(exact)
+        if exact == Decimal(repr(float(exact))):
+            return value
+        if self.beside_text:
             raise Misfit("the number has too many digits for a field that takes text too; send it as text")
-        return text if inexact or (self.keeps_zeros and not self.beside_text) else value
+        return str(exact)
+
+
+class Whole(Shape):
+    """An `int`, which pydantic reads through a float if it is written with a point."""
+
+    def fit(self, value: Any) -> Any:
+        if type(value) is not Number or not (exact := _value_of(value)).is_finite():
+            return value
+        rounded = float(exact)
+        if not rounded.is_integer() or exact == Decimal(rounded):
+            return value
+        return int(exact) if exact == exact.to_integral_value() else str(exact)
 
 
 @dataclass(eq=False)
@@ -91,6 +107,8 @@ class Values(Shape):
     """A dict, whose keys are data."""
 
     each: Shape
+    leads: bool
+    """Whether it comes before any class in its union. Pydantic takes the first of them that fits."""
 
     def fit(self, value: Any) -> Any:
         if not isinstance(value, dict):
@@ -99,7 +117,7 @@ class Values(Shape):
         return value if _same(fitted.values(), value.values()) else fitted
 
     def rank(self, value: Any) -> tuple[int, ...]:
-        return (1, 1, len(value)) if isinstance(value, dict) else (0,)
+        return (0,) if not isinstance(value, dict) else (2,) if self.leads else (1, 1, 0)
 
 
 @dataclass(eq=False)
@@ -153,9 +171,10 @@ class Fields(Shape):
     folded: Mapping[str, Sequence[Key]]
     required: frozenset[str] = frozenset()
     computed: frozenset[str] = frozenset()
-    """Published with the message, and not read."""
+    """Published with the message, but refused by its class, or kept as extras."""
     keeps_spelling: bool = False
     """Whether a key stays beside its new spelling, for a before-validator that looks for it."""
+    extras: Shape = AS_IT_IS
 
     def fit(self, value: Any) -> Any:
         if not isinstance(value, dict):
@@ -165,10 +184,9 @@ class Fields(Shape):
         for given, item in value.items():
             keys = self._keys(given)
             if not keys:
-                if given in self.computed:
-                    changed = True
-                else:
-                    fitted[given] = item
+                if given not in self.computed:
+                    fitted[given] = _fit_at("*", self.extras, item)
+                changed = changed or given not in fitted or fitted[given] is not item
                 continue
             key = keys[0]
             if len(keys) > 1:
