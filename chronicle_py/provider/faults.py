@@ -10,6 +10,9 @@ from chronicle_py.errors import ChronicleError, StoreError
 # Greedy, so that it also covers a password whose @, / or ? was not escaped.
 _USER_PASSWORD = re.compile(r"(?:(?<=://)|^)[^:]*:(?!//)(.*)@", re.DOTALL)
 _USER = re.compile(r"(?<=://)[^/]*@")  # In redis://secret@host, it is meant as the password.
+_HOST = r"(?:\[[^]]*]|[^:/?@,[]*)(?::\d+)?"
+# After a well-formed address, an @ in an option's value ends no password.
+_BEFORE_OPTIONS = re.compile(rf"[^:/]*://(?:[^/?]*@)?{_HOST}(?:,{_HOST})*(?:/[^?@]*)?(?=\?[^=@]*=)")
 _OPTION_PASSWORD = re.compile(r"password=([^&]*)", re.IGNORECASE)
 
 
@@ -39,9 +42,15 @@ def check_format(found: int, supported: int, store: str) -> None:
         )
 
 
+def _without_options(url: str) -> str:
+    """All of the URL, if its options can't be told from a password."""
+    address = _BEFORE_OPTIONS.match(url)
+    return address[0] if address else url
+
+
 def hide_passwords(text: str, url: str) -> str:
     """The text without the URL's passwords, or the pieces that a driver might split them into."""
-    passwords = {*_USER_PASSWORD.findall(url), *_OPTION_PASSWORD.findall(url)}
+    passwords = {*_USER_PASSWORD.findall(_without_options(url)), *_OPTION_PASSWORD.findall(url)}
     secrets = passwords | {
         piece for password in passwords for piece in re.split(r"[\s@/?#:,&=\[\]]", password)
     }
@@ -61,8 +70,8 @@ class DriverErrors:
     def __init__(self, kind: str, target: object = None) -> None:
         """`kind` is such as "Redis"; `target` is the URL, or the user's client."""
         self._url = target if isinstance(target, str) else ""
-        address = _USER_PASSWORD.sub("", _OPTION_PASSWORD.sub("", self._url)).partition("?")[0]
-        address = _USER.sub("", address)
+        address = _OPTION_PASSWORD.sub("", _without_options(self._url))
+        address = _USER.sub("", _USER_PASSWORD.sub("", address).partition("?")[0])
         self.store = f"The {kind} store at {address}" if address else f"The {kind} store"
         """How a message names the store, at the start of a sentence."""
 

@@ -57,6 +57,16 @@ def test_a_password_with_no_colon_before_it_is_not_shown():
     assert DriverErrors("Test", "db://hunter2@host:1/x").store == "The Test store at db://host:1/x"
 
 
+@pytest.mark.parametrize("user", ["", "me@", "me:hunter2@", "me:a@hunter2@"])
+@pytest.mark.parametrize("address", ["host/x", "host:1", "one:1,two:2/x", "[::1]:1/x", "/run/db.sock"])
+@pytest.mark.parametrize("options", ["name=me@work", "a=b:c&name=@shop@&password=x@hunter2"])
+def test_an_at_sign_in_an_option_leaves_the_address_in_the_message(user, address, options):
+    with pytest.raises(StoreError) as caught, DriverErrors("Test", f"db://{user}{address}?{options}"):
+        raise OSError(f"{address.removesuffix('/x')} refused")
+    cause = f"OSError: {address.removesuffix('/x')} refused"
+    assert str(caught.value) == f"The Test store at db://{address} failed: {cause}"
+
+
 def test_a_flag_is_true_false_or_refused():
     assert take_flag("db://h?risky=True", "risky") == ("db://h", True)
     assert take_flag("db://h?risky=0", "risky") == ("db://h", False)
@@ -73,6 +83,8 @@ def test_a_flag_is_true_false_or_refused():
         ("db://user:hunter%32@host/x", "hunter2"),
         ("db://user:hunter2/more@host/x", "'hunter2'"),
         ("db://user:more@hunter2?x@host/x", "hunter2"),
+        ("db://user:hunter2?a=b@host/x", "hunter2"),
+        ("db://user:hunter2@host/x?name=me@work", "hunter2"),
         ("db://host/x?password=hunter2&a=b", "hunter2"),
         ("db://host/x?sslpassword=hunter2", "hunter2"),
         ("db://host/x?password=a:b@hunter2", "hunter2"),
