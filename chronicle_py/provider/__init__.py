@@ -3,6 +3,7 @@
 from chronicle_py.errors import SagaUsageError, StoreError
 from chronicle_py.provider.connection import Half, SharedConnection
 from chronicle_py.provider.faults import DriverErrors, MissingDriver, check_format, driver_from_extra
+from chronicle_py.provider.migration import MigratingConnection
 from chronicle_py.provider.options import DEFAULT_NAMESPACE, take_flag, take_namespace, take_option
 from chronicle_py.provider.protocols import JoinsTransactions, Openable, SagaLog, SagaStateRepository
 from chronicle_py.provider.records import END_OF_TIME, LogEntry, LogRange, Query, StateRecord, Stream, Write
@@ -18,6 +19,7 @@ __all__ = [
     "JoinsTransactions",
     "LogEntry",
     "LogRange",
+    "MigratingConnection",
     "MissingDriver",
     "Openable",
     "Query",

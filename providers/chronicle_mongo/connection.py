@@ -12,29 +12,18 @@ from urllib.parse import quote
 
 import pymongo
 from bson import CodecOptions
-from pymongo import AsyncMongoClient, IndexModel, ReadPreference, WriteConcern
-from pymongo.asynchronous.collection import AsyncCollection
+from pymongo import AsyncMongoClient, ReadPreference, WriteConcern
 from pymongo.errors import BulkWriteError, PyMongoError
 from pymongo.read_concern import ReadConcern
 from pymongo.uri_parser import split_options
 
-from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
+from chronicle_mongo.migrations import FORMAT_DOCUMENT, STEPS, Collection, Document, take_step
+from chronicle_py.provider import DriverErrors, MigratingConnection, StoreError, check_format
 
-FORMAT = 1
 DEFAULT_DATABASE = "chronicle"
 TIMEOUT = 5.0
 SLOWEST_BYTES_PER_SECOND = 5_000_000
 MAX_NAMESPACE_LENGTH = 128
-
-Document = dict[str, Any]
-Collection = AsyncCollection[Document]
-
-BY_LABEL = "by_label"
-BY_WAKE = "by_wake"
-INDEXES = [
-    IndexModel(["group", "listed"], name=BY_LABEL),
-    IndexModel(["saga", "due"], name=BY_WAKE, partialFilterExpression={"due": {"$gte": ""}}),
-]
 
 
 class MongoErrors(DriverErrors):
@@ -45,10 +34,12 @@ class MongoErrors(DriverErrors):
         return super().explain(error)
 
 
-class MongoConnection(SharedConnection):
+class MongoConnection(MigratingConnection):
     states: Collection
     log: Collection
+    formats: Collection
     is_standalone: bool
+    identity: str | None
 
     def __init__(self, target: Any, database: str | None, namespace: str, *, allow_volatile: bool) -> None:
         super().__init__()
@@ -56,20 +47,38 @@ class MongoConnection(SharedConnection):
         self._database = database
         self._namespace = namespace
         self._allow_volatile = allow_volatile
-        self._errors = MongoErrors("MongoDB", target)
+        self.errors = MongoErrors("MongoDB", target)
         self._client: Any = None
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether the client keeps to the Stable API, which lacks `distinct`."""
+        self.require_open()
+        api = self._client.options.pool_options.server_api
+        return bool(api and api.strict)
+
+    def has_members(self, hosts: list[str]) -> bool:
+        """Whether a server that lists these members is of the same replica set, or likewise of none."""
+        if not self._members:
+            return not hosts
+        return not self._members.union(f"{host}:{port}" for host, port in self._client.nodes).isdisjoint(
+            hosts
+        )
+
+    def require_open(self) -> None:
+        if self._client is None:
+            raise StoreError(f"{self.errors.store} is not open.")
 
     @contextmanager
     def call(self, size: int = 0) -> Iterator[None]:
         """Wraps a driver call that sends about `size` bytes, with a deadline and our errors."""
-        if self._client is None:
-            raise StoreError(f"{self._errors.store} is not open.")
+        self.require_open()
         timeout = self._client.options.timeout or TIMEOUT
-        with self._errors, pymongo.timeout(timeout + size / SLOWEST_BYTES_PER_SECOND):
+        with self.errors, pymongo.timeout(timeout + size / SLOWEST_BYTES_PER_SECOND):
             yield
 
     async def connect(self, *, create: bool) -> None:
-        with self._errors:
+        with self.errors:
             self._client = _make_client(self._target) if isinstance(self._target, str) else self._target
         try:
             with self.call():
@@ -78,13 +87,14 @@ class MongoConnection(SharedConnection):
                 self.states = self._collection("states", ReadConcern("majority"))
                 # An entry is committed before it is appended, so the primary's newest view is safe to read.
                 self.log = self._collection("log", ReadConcern("local"))
-                formats = self._collection("format", ReadConcern("local"))
-                found = await formats.find_one("format")
-            if found is None and create:
-                found = await self._create(formats)
-            if found is None:
-                raise StoreError(f"{self._errors.store} has no sagas in the namespace {self._namespace!r}.")
-            check_format(found["version"], FORMAT, self._errors.store)
+                self.formats = self._collection("format", ReadConcern("local"))
+                self._members = set(hello.get("hosts", ()))
+            found = await self._stored_format()
+            self.outdated = found < len(STEPS)
+            if not found and not create:
+                raise StoreError(f"{self.errors.store} has no sagas in the namespace {self._namespace!r}.")
+            if create:
+                await (self.migrate_if_allowed() if found else self.prepare_to_write())
         except BaseException:
             await self.disconnect()
             raise
@@ -93,18 +103,31 @@ class MongoConnection(SharedConnection):
         client, self._client = self._client, None
         if client is not self._target:
             with (
-                self._errors,
+                self.errors,
                 pymongo.timeout(1),
             ):  # It ends its sessions, which a hung server never confirms.
                 await client.close()
 
-    async def _create(self, formats: Collection) -> Document | None:
-        """The format comes last, so a store that has one is whole."""
+    async def migrate(self) -> None:
+        while (found := await self._stored_format()) < len(STEPS):
+            with self.call():
+                await take_step(found, self.states, self.formats)
+
+    async def _stored_format(self) -> int:
+        """0 if the namespace has no store. A later release's is refused."""
         with self.call():
-            await self.states.create_indexes(INDEXES)
-        with self.call():
-            await formats.update_one({"_id": "format"}, {"$setOnInsert": {"version": FORMAT}}, upsert=True)
-            return await formats.find_one("format")
+            found = await self.formats.find_one(FORMAT_DOCUMENT) or {"version": 0}
+        check_format(found["version"], len(STEPS), self.errors.store)
+        self.identity = found.get("identity")
+        return int(found["version"])
+
+    async def write(
+        self, collection: Collection, requests: list[Any], *codes: int, size: int = 0
+    ) -> set[int]:
+        """Make the writes, and return the indexes of those that failed with one of the codes."""
+        await self.prepare_to_write()
+        with self.call(size):
+            return await _refused(collection, requests, codes)
 
     def _collection(self, kind: str, read_concern: ReadConcern) -> Collection:
         client = self._client
@@ -124,6 +147,11 @@ class MongoConnection(SharedConnection):
         return collection
 
 
+def is_from_motor(value: object, class_name: str) -> bool:
+    """By name, so that those who don't use Motor need not import it."""
+    return any(base.__name__ == class_name for base in type(value).__mro__)
+
+
 def _make_client(url: str) -> AsyncMongoClient[Document]:
     # The client only warns of a bad option, so a typo would mean the default namespace, or no TLS.
     for option in filter(None, url.partition("?")[2].split("&")):
@@ -139,8 +167,7 @@ def _as_name(namespace: str) -> str:
     return name if 0 < len(name) <= MAX_NAMESPACE_LENGTH else "#" + sha256(name.encode()).hexdigest()
 
 
-async def refused(collection: Collection, requests: list[Any], *codes: int) -> set[int]:
-    """Make the writes, and return the indexes of those that failed with one of the codes."""
+async def _refused(collection: Collection, requests: list[Any], codes: tuple[int, ...]) -> set[int]:
     try:
         await collection.bulk_write(requests, ordered=False)
     except BulkWriteError as error:

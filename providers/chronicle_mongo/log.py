@@ -11,7 +11,8 @@ from zlib import crc32
 
 from pymongo import DeleteMany, InsertOne
 
-from chronicle_mongo.connection import Document, MongoConnection, refused
+from chronicle_mongo.connection import MongoConnection
+from chronicle_mongo.migrations import Document
 from chronicle_mongo.repository import DUPLICATE_KEY
 from chronicle_py.provider import Half, LogEntry, LogRange, Stream
 
@@ -26,8 +27,8 @@ class MongoLog(Half[MongoConnection]):
             requests.append(InsertOne({"_id": _entry_id(stream, position), "body": body, "key": key}))
             if key is not None:
                 requests.append(InsertOne({"_id": _key_id(stream, key), "position": position}))
-        with self.connection.call(sum(len(entry.body) for entry in entries)):
-            await refused(self.connection.log, requests, DUPLICATE_KEY)
+        size = sum(len(entry.body) for entry in entries)
+        await self.connection.write(self.connection.log, requests, DUPLICATE_KEY, size=size)
 
     async def read(self, ranges: Sequence[LogRange], /) -> Sequence[Sequence[LogEntry]]:
         ends = [(_entry_id(stream, first), _entry_id(stream, last)) for stream, first, last in ranges]
@@ -61,8 +62,7 @@ class MongoLog(Half[MongoConnection]):
         requests = [
             DeleteMany({"_id": {"$gte": start, "$lt": start + "~"}}) for start in map(_prefix, streams)
         ]
-        with self.connection.call():
-            await refused(self.connection.log, requests)
+        await self.connection.write(self.connection.log, requests)
 
 
 def _prefix(stream: Stream) -> str:

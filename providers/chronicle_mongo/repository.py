@@ -4,12 +4,14 @@
 that a query's order, and the point after which a page starts, are each one indexed string.
 """
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from time import monotonic
 
 from pymongo import DeleteOne, UpdateOne
 
-from chronicle_mongo.connection import BY_LABEL, BY_WAKE, Document, MongoConnection, refused
+from chronicle_mongo.connection import MongoConnection
+from chronicle_mongo.joining import Joiner
+from chronicle_mongo.migrations import BY_LABEL, BY_WAKE, Document
 from chronicle_py.provider import END_OF_TIME, Half, Query, StateRecord, Write
 
 DUPLICATE_KEY = 11000
@@ -20,7 +22,10 @@ DOUBT_SECONDS = 600  # Far longer than the engine takes to look for a write whos
 
 
 class MongoRepository(Half[MongoConnection]):
-    _in_doubt_until = 0.0
+    def __init__(self, connection: MongoConnection) -> None:
+        super().__init__(connection)
+        self._in_doubt_until = 0.0
+        self._joiner = Joiner(connection)
 
     async def read(self, keys: Sequence[tuple[str, str]], /) -> Sequence[StateRecord | None]:
         ids = [_id(*key) for key in keys]
@@ -35,13 +40,18 @@ class MongoRepository(Half[MongoConnection]):
 
     async def write(self, writes: Sequence[Write], /) -> Sequence[bool]:
         requests = [_compare_and_set(record, previous) for record, previous, _ in writes]
+        states, size = self.connection.states, sum(len(write.record.body) for write in writes)
         try:
-            with self.connection.call(sum(len(write.record.body) for write in writes)):
-                missed = await refused(self.connection.states, requests, DUPLICATE_KEY, IMMUTABLE_FIELD)
+            missed = await self.connection.write(states, requests, DUPLICATE_KEY, IMMUTABLE_FIELD, size=size)
         except BaseException:
             self._in_doubt_until = monotonic() + DOUBT_SECONDS
             raise
         return [index not in missed for index in range(len(writes))]
+
+    def insert_in(self, transaction: object, records: Sequence[StateRecord], /) -> Awaitable[None] | None:
+        """Insert new records in the open transaction of a PyMongo or Motor client session."""
+        documents = [{"_id": _id(r.saga, r.saga_id), **_fields(r, None)} for r in records]
+        return self._joiner.insert(transaction, documents)
 
     async def find(self, query: Query, /) -> Sequence[StateRecord]:
         if query.labels is None:
@@ -57,7 +67,7 @@ class MongoRepository(Half[MongoConnection]):
             return {by: {"$in": groups}, order: {"$gte": low, "$lt": high}}
 
         # Merged scans are slow to plan, so first see which groups have anything. Mostly, none is due.
-        if len(groups) > 1:
+        if len(groups) > 1 and not self.connection.is_strict:
             with self.connection.call():
                 groups = await self.connection.states.distinct(by, select(groups))
 
@@ -78,14 +88,21 @@ class MongoRepository(Half[MongoConnection]):
         return [_record(document) for document in best]
 
     async def names(self) -> Sequence[str]:
-        with self.connection.call():
-            groups = await self.connection.states.distinct("group")
-        return sorted({group.partition("\0\0")[2] for group in groups})
+        """One seek for each name, however many records and labels it has."""
+        names: list[str] = []
+        while True:
+            beyond = _id(names[-1], "")[:-1] + "\1" if names else ""
+            with self.connection.call():
+                first = await self.connection.states.find_one(
+                    {"_id": {"$gte": beyond}}, ["saga"], sort=["_id"]
+                )
+            if first is None:
+                return names
+            names.append(first["saga"])
 
     async def delete(self, records: Sequence[StateRecord], /) -> None:
         requests = [DeleteOne({"_id": _id(r.saga, r.saga_id), "version": r.version}) for r in records]
-        with self.connection.call():
-            await refused(self.connection.states, requests)
+        await self.connection.write(self.connection.states, requests)
 
 
 def _compare_and_set(record: StateRecord, previous: StateRecord | None) -> UpdateOne:
@@ -94,11 +111,7 @@ def _compare_and_set(record: StateRecord, previous: StateRecord | None) -> Updat
     Every miss tries to insert. For a new record that collides with the stored one; for any other it is
     made to change its own `_id`, which MongoDB refuses. A write that has landed already matches itself.
     """
-    saga, saga_id, version, body, label, since, wake_at = record
-    key = _id(saga, saga_id)
-    fields = {"version": version, "body": body, "due": None if wake_at is None else f"{wake_at:014d}{key}"}
-    if previous is None or previous.label != label or previous.since != since:
-        fields.update(saga=saga, group=_id(label, saga), listed=f"{since:014d}{key}")
+    key, version, fields = _id(record.saga, record.saga_id), record.version, _fields(record, previous)
     if previous is None:
         return UpdateOne({"_id": key, "version": version}, {"$set": fields}, upsert=True)
     return UpdateOne(
@@ -106,6 +119,16 @@ def _compare_and_set(record: StateRecord, previous: StateRecord | None) -> Updat
         {"$set": fields, "$setOnInsert": {"_id": 0}},
         upsert=True,
     )
+
+
+def _fields(record: StateRecord, previous: StateRecord | None) -> Document:
+    """What to set in the document that holds `previous`."""
+    saga, saga_id, version, body, label, since, wake_at = record
+    key = _id(saga, saga_id)
+    fields = {"version": version, "body": body, "due": None if wake_at is None else f"{wake_at:014d}{key}"}
+    if previous is None or previous.label != label or previous.since != since:
+        fields.update(saga=saga, group=_id(label, saga), listed=f"{since:014d}{key}")
+    return fields
 
 
 def _id(first: str, second: str) -> str:

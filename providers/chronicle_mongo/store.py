@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from pymongo import AsyncMongoClient
 
-from chronicle_mongo.connection import MongoConnection
+from chronicle_mongo.connection import MongoConnection, is_from_motor
 from chronicle_mongo.log import MongoLog
 from chronicle_mongo.repository import MongoRepository
 from chronicle_py.errors import SagaUsageError
@@ -33,9 +33,7 @@ class MongoStore(SagaStore):
         namespace: str | None = None,
         allow_volatile: bool = False,
     ) -> None:
-        # By name, so that those who don't use Motor need not import it.
-        is_motor = any(base.__name__ == "AsyncIOMotorClient" for base in type(target).__mro__)
-        if not (is_motor or isinstance(target, str | AsyncMongoClient)):
+        if not (isinstance(target, str | AsyncMongoClient) or is_from_motor(target, "AsyncIOMotorClient")):
             raise SagaUsageError(
                 "MongoStore takes a URL, a pymongo.AsyncMongoClient or a Motor client, "
                 f"not a {type(target).__module__}.{type(target).__name__}."

@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 
 from redis.asyncio import Redis, RedisCluster
 from redis.client import NEVER_DECODE
-from redis.exceptions import MaxConnectionsError, NoScriptError, ReadOnlyError
+from redis.exceptions import MaxConnectionsError, NoScriptError, OutOfMemoryError, ReadOnlyError
 
-from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
-from chronicle_redis.layout import FORMAT, Shard, make_shards, namespace_prefix, shard_number
+from chronicle_py.provider import DriverErrors, MigratingConnection, StoreError, check_format
+from chronicle_redis import migrations
+from chronicle_redis.layout import Shard, make_shards, namespace_prefix, shard_number
 from chronicle_redis.scripts import READ, Script
 from chronicle_redis.vetting import vet_servers
 
@@ -30,7 +31,11 @@ Call = tuple[list[bytes], list[bytes]]
 Item = TypeVar("Item")
 
 
-class RedisConnection(SharedConnection):
+class ServerFull(StoreError):
+    """The server is over its `maxmemory`."""
+
+
+class RedisConnection(MigratingConnection):
     def __init__(
         self, target: str | Redis | RedisCluster, namespace: str, *, allow_volatile: bool, shards: int | None
     ) -> None:
@@ -39,6 +44,7 @@ class RedisConnection(SharedConnection):
         self._namespace = namespace
         self._allow_volatile = allow_volatile
         self._wanted_shards = shards
+        self._format_key = f"{namespace_prefix(namespace)}format".encode()
         self._errors = DriverErrors("Redis", target)
         self._client: Redis | RedisCluster | None = None
         self._shards: list[Shard] = []
@@ -62,7 +68,9 @@ class RedisConnection(SharedConnection):
             try:
                 async with asyncio.timeout(self._timeout):
                     await vet_servers(client, self._errors.store, allow_volatile=self._allow_volatile)
-                    self._shards = make_shards(self._namespace, await self._settle_format(client, create))
+                    self._shards = make_shards(self._namespace, await self._find_shards(create))
+                if create:
+                    await self.migrate_if_allowed()
             except BaseException:
                 await self.disconnect()
                 raise
@@ -73,18 +81,27 @@ class RedisConnection(SharedConnection):
             with self._errors:
                 await client.aclose()
 
-    async def _settle_format(self, client: Redis | RedisCluster, create: bool) -> int:
-        """Check the stored format, or record it, and return the number of shards."""
-        store, key = self._errors.store, f"{namespace_prefix(self._namespace)}format".encode()
-        [[stored]] = await self.run(READ, [([key], [])])
-        if stored is None:
-            if not create:
-                raise StoreError(f"{store} has no sagas in the namespace {self._namespace!r}.")
-            shards = self._wanted_shards or (CLUSTER_SHARDS if isinstance(client, RedisCluster) else 1)
-            await client.set(key, json.dumps({"version": FORMAT, "shards": shards}).encode(), nx=True)
-            return await self._settle_format(client, create=False)
-        found = json.loads(stored)
-        check_format(found["version"], FORMAT, store)
+    async def migrate(self) -> None:
+        await self._migrated_format()
+
+    async def _migrated_format(self) -> dict[str, int]:
+        shards = self._wanted_shards or (CLUSTER_SHARDS if isinstance(self._client, RedisCluster) else 1)
+        [stored] = await self.run(migrations.migration(), [([self._format_key], [b"%d" % shards])])
+        return self._checked_format(stored)
+
+    def _checked_format(self, stored: bytes) -> dict[str, int]:
+        found: dict[str, int] = json.loads(stored)
+        check_format(found["version"], len(migrations.STEPS), self._errors.store)
+        return found
+
+    async def _find_shards(self, create: bool) -> int:
+        """How many the store has. It is made first, if there is none."""
+        store = self._errors.store
+        [[stored]] = await self.run(READ, [([self._format_key], [])])
+        if stored is None and not create:
+            raise StoreError(f"{store} has no sagas in the namespace {self._namespace!r}.")
+        found = await self._migrated_format() if stored is None else self._checked_format(stored)
+        self.outdated = found["version"] < len(migrations.STEPS)
         if self._wanted_shards not in (None, found["shards"]):
             raise StoreError(
                 f"{store} was made with shards={found['shards']}, and that can't change. "
@@ -104,6 +121,8 @@ class RedisConnection(SharedConnection):
         `saga_of` gives a tuple that starts with an item's saga and saga id.
         """
         shards = self.shards
+        if script.writes:
+            await self.prepare_to_write()
         if len(items) <= MAX_ITEMS:
             if len(shards) == 1:
                 calls = [prepare(shards[0], items)]
@@ -138,6 +157,10 @@ class RedisConnection(SharedConnection):
                         command, code = "EVAL", script.source
                     except MaxConnectionsError:  # The user's pool is busy, and has no queue to wait in.
                         await asyncio.sleep(0.005)
+                    except OutOfMemoryError:
+                        raise ServerFull(
+                            f"{self._errors.store} is over its maxmemory. Purge ended sagas, or raise it."
+                        ) from None
                     except ReadOnlyError:
                         # A demoted primary keeps its connections; only a new one reaches its successor.
                         if isinstance(self._client, Redis):
@@ -166,7 +189,8 @@ def _make_client(url: str) -> Redis | RedisCluster:
         raise ValueError("the URL's path must be a database number; to name a store, use ?namespace=")
     scheme, separator, rest = url.partition("://")
     transport, _, mode = scheme.lower().partition("+")
+    url = transport.replace("valkey", "redis") + separator + rest
     if mode == "cluster":
-        return RedisCluster.from_url(transport + separator + rest, socket_timeout=TIMEOUT)
+        return RedisCluster.from_url(url, socket_timeout=TIMEOUT)
     # Each call has a deadline already, and the driver's would cost a task for each command.
     return Redis.from_url(url, socket_timeout=None)

@@ -22,7 +22,6 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from chronicle_py.provider import LogEntry, StateRecord, Stream
 
-FORMAT = 1
 TIME_DIGITS = 14
 SEPARATOR = b"\xff"
 

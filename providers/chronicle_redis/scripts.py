@@ -9,7 +9,8 @@ from hashlib import sha1
 
 
 class Script:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, *, writes: bool = False) -> None:
+        self.writes = writes
         self.source = source.encode()
         self.sha = sha1(self.source, usedforsecurity=False).hexdigest().encode()
 
@@ -17,7 +18,7 @@ class Script:
 # KEYS: labels, wakes, first-wakes, names, each record, each entry's log, and perhaps a receipt.
 # ARGV: the number of records, where NAME starts in their keys, each packed write, each packed entry.
 # Answers with a 1 or a 0 for each record, then a 1 for each entry.
-WRITE = Script(r"""
+_WRITE = r"""
 local call, match, sub = redis.call, string.match, string.sub
 local records, name_start, receipt = tonumber(ARGV[1]), tonumber(ARGV[2]), KEYS[#ARGV + 3]
 local answered = receipt and call('GET', receipt)
@@ -99,7 +100,11 @@ end
 answered = table.concat(answers)
 if receipt then call('SET', receipt, answered, 'EX', '60') end
 return answered
-""")
+"""
+WRITE = Script(_WRITE, writes=True)
+
+# As WRITE, but a full server runs it too: its first write frees memory, though it never finds any to free.
+WRITE_WHEN_FULL = Script("redis.call('ZREM', KEYS[1], '')" + _WRITE, writes=True)
 
 # A large reply would block the server and outlast the call's deadline, so reads stop when out of room.
 _ROOM = f"local room = {4 * 2**20}"
@@ -199,8 +204,11 @@ for i, log in ipairs(KEYS) do positions[i] = redis.call('HGET', log, ARGV[i]) en
 return positions
 """)
 
-DELETE_LOGS = Script(r"""
+DELETE_LOGS = Script(
+    r"""
 local removed = {}
 for i, log in ipairs(KEYS) do removed[i] = redis.call('UNLINK', log) end
 return removed
-""")
+""",
+    writes=True,
+)

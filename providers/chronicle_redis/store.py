@@ -21,12 +21,13 @@ from chronicle_py.provider import (
     take_option,
 )
 from chronicle_redis import layout, scripts
-from chronicle_redis.connection import Call, RedisConnection
+from chronicle_redis.connection import Call, RedisConnection, ServerFull
 from chronicle_redis.layout import Shard
 from chronicle_redis.search import find_places
 
 MAX_SHARDS = 1024
 STORED = ord("1")
+ROOM_FOR_A_TOMBSTONE = 64
 
 
 class RedisRepository(Half[RedisConnection]):
@@ -43,7 +44,18 @@ class RedisRepository(Half[RedisConnection]):
         return [value and layout.unpack_record(*key, value) for key, value in zip(keys, values, strict=True)]
 
     async def write(self, writes: Sequence[Write], /) -> Sequence[bool]:
-        answers = await self.connection.spread(scripts.WRITE, writes, itemgetter(0), self._prepare_writes)
+        try:
+            return await self._write(scripts.WRITE, writes)
+        except ServerFull:
+            # A purge is how room is made, so its writes get through, even beside others that can't.
+            if purging := list(filter(_takes_no_room, writes)):
+                answers = await self._write(scripts.WRITE_WHEN_FULL, purging)
+                if len(purging) == len(writes):
+                    return answers
+            raise
+
+    async def _write(self, script: scripts.Script, writes: Sequence[Write]) -> list[bool]:
+        answers = await self.connection.spread(script, writes, itemgetter(0), self._prepare_writes)
         return [answer == STORED for answer in answers]
 
     def _prepare_writes(self, shard: Shard, writes: Sequence[Write]) -> Call:
@@ -130,7 +142,7 @@ class RedisLog(Half[RedisConnection]):
 class RedisStore(AtomicStore):
     """Sagas in Redis, by URL or on your own `redis.asyncio` client, which is left open.
 
-    A server that is seen to be able to lose or evict sagas is refused, unless `allow_volatile`.
+    A server that can lose or evict sagas, or hides whether it can, is refused unless `allow_volatile`.
     `shards` is how many parts a new store has, and so how many primaries of a cluster it can use.
     A URL may give the three options too.
     """
@@ -173,6 +185,14 @@ def _check_shards(shards: str | None) -> int | None:
     if not (shards.isdecimal() and 1 <= int(shards) <= MAX_SHARDS):
         raise SagaUsageError(f"shards must be a whole number from 1 to {MAX_SHARDS}, not {shards!r}.")
     return int(shards)
+
+
+def _takes_no_room(write: Write) -> bool:
+    """Such as a tombstone. Never a lease, under which work would be done that could not be recorded."""
+    record, previous, entries = write
+    if previous is None or entries or record.wake_at is not None:
+        return False
+    return len(record.body) <= len(previous.body) + ROOM_FOR_A_TOMBSTONE
 
 
 def _start_write(shard: Shard, records: int) -> Call:

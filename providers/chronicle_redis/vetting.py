@@ -1,4 +1,4 @@
-"""Refuses a server that is seen to be unfit to keep sagas."""
+"""Refuses a server that is unfit to keep sagas, or does not show that it is fit."""
 
 from typing import Any
 
@@ -8,6 +8,10 @@ from redis.exceptions import ResponseError
 from chronicle_py.provider import StoreError
 
 OLDEST_MAJOR_VERSION = 7
+_OPT_OUT = (
+    "To accept the risk instead, add ?allow_volatile=true to the URL, "
+    "or use RedisStore(client, allow_volatile=True)."
+)
 
 
 async def vet_servers(client: Redis | RedisCluster, store: str, *, allow_volatile: bool) -> None:
@@ -27,15 +31,21 @@ async def vet_servers(client: Redis | RedisCluster, store: str, *, allow_volatil
             )
         if allow_volatile:
             continue
-        config = await _ask(client, "CONFIG GET", "*appendfsync*", **route)
-        if risks := _risks(info, config):
-            raise StoreError(
-                f"{server} can lose sagas: {'; '.join(risks)}. Set {', '.join(risks.values())} in the "
-                "server's configuration. To accept the risk instead, add ?allow_volatile=true to the "
-                "URL, or use RedisStore(client, allow_volatile=True)."
-            )
-        if not info and not config and type(client).__module__.startswith("fakeredis"):
-            raise StoreError(f"{server} keeps nothing on disk. Use RedisStore(client, allow_volatile=True).")
+        config = await _ask(client, "CONFIG GET", "*append*", "maxmemory-policy", **route)
+        _vet_durability(server, _settings_in(info) | config)
+
+
+def _vet_durability(server: str, settings: dict[str, Any]) -> None:
+    if risks := _risks(settings):
+        raise StoreError(
+            f"{server} can lose sagas: {'; '.join(risks)}. Set {', '.join(risks.values())} in the "
+            f"server's configuration. {_OPT_OUT}"
+        )
+    if hidden := [name for name in ("appendonly", "maxmemory-policy") if name not in settings]:
+        raise StoreError(
+            f"{server} may lose sagas: it does not show its {' or '.join(hidden)} setting. "
+            f"Let the user run INFO and CONFIG GET. {_OPT_OUT}"
+        )
 
 
 async def _ask(client: Redis | RedisCluster, *command: str, **route: Any) -> dict[str, Any]:
@@ -46,15 +56,25 @@ async def _ask(client: Redis | RedisCluster, *command: str, **route: Any) -> dic
         return {}
 
 
-def _risks(info: dict[str, Any], config: dict[str, Any]) -> dict[str, str]:
+def _settings_in(info: dict[str, Any]) -> dict[str, Any]:
+    """What INFO shows of the configuration, in CONFIG's words."""
+    settings = {}
+    if "aof_enabled" in info:
+        settings["appendonly"] = "yes" if info["aof_enabled"] else "no"
+    if "maxmemory_policy" in info:
+        settings["maxmemory-policy"] = info["maxmemory_policy"]
+    return settings
+
+
+def _risks(settings: dict[str, Any]) -> dict[str, str]:
     """Each way to lose a saga that the server shows, with the setting that ends it."""
     risks = {}
-    if info.get("aof_enabled") == 0:
+    if settings.get("appendonly") == "no":
         risks["it has no append-only file"] = "'appendonly yes'"
-    if (fsync := config.get("appendfsync", "always")) != "always":
+    if (fsync := settings.get("appendfsync", "always")) != "always":
         risks[f"appendfsync is {fsync}"] = "'appendfsync always'"
-    if config.get("no-appendfsync-on-rewrite") == "yes":
+    if settings.get("no-appendfsync-on-rewrite") == "yes":
         risks["it does not sync while it rewrites its file"] = "'no-appendfsync-on-rewrite no'"
-    if (policy := info.get("maxmemory_policy", "")).startswith("allkeys-"):
+    if (policy := settings.get("maxmemory-policy", "")).startswith("allkeys-"):
         risks[f"its policy {policy} evicts any key"] = "'maxmemory-policy noeviction'"
     return risks

@@ -3,15 +3,15 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable, Iterator, Sized
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sized
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import apsw
 
-from chronicle_py.provider import DriverErrors, SharedConnection, StoreError, check_format
-from chronicle_sqlite.schema import FORMAT, TABLES
+from chronicle_py.provider import DriverErrors, MigratingConnection, StoreError
+from chronicle_sqlite import migrations
 from chronicle_sqlite.session import LOCK_POLL, LOCK_POLLS, Session
 
 T = TypeVar("T")
@@ -36,18 +36,7 @@ class SqliteErrors(DriverErrors):
         return _CAUSES.get(type(error)) or super().explain(error)
 
 
-@contextmanager
-def transaction(connection: apsw.Connection) -> Iterator[None]:
-    connection.execute("BEGIN IMMEDIATE")
-    try:
-        yield
-        connection.execute("COMMIT")
-    finally:
-        if connection.in_transaction:
-            connection.execute("ROLLBACK")
-
-
-class Database(SharedConnection):
+class Database(MigratingConnection):
     def __init__(
         self, source: Path | apsw.Connection, namespace: str, prepare: Callable[[apsw.Connection], None]
     ) -> None:
@@ -59,16 +48,13 @@ class Database(SharedConnection):
         self._errors = SqliteErrors(source if isinstance(source, Path) else source.filename or ":memory:")
         self._sessions: list[Session] = []
 
-    def write(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
-        """Call `work(connection, namespace, *arguments)` in the writing thread."""
-        return self._session(0).run(work, self._namespace, *arguments)
-
-    def commit(self, work: Callable[..., T], batch: Sized) -> asyncio.Future[T]:
-        """As `write`. A large batch means that the event loop is busy, and worth working beside."""
-        written = self.write(work, batch)
-        if len(batch) >= _LARGE_BATCH:
+    async def write(self, work: Callable[..., T], batch: Sized) -> T:
+        """Call `work(connection, namespace, batch)` in the writing thread."""
+        await self.prepare_to_write()
+        written = self._session(0).run(work, self._namespace, batch)
+        if len(batch) >= _LARGE_BATCH:  # The event loop is busy, and worth working beside.
             self._session(0).give_head_start()
-        return written
+        return await written
 
     def read(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         """As `write`, but it waits for neither a lock nor an fsync, except on a user's connection."""
@@ -83,10 +69,16 @@ class Database(SharedConnection):
             self._sessions.append(Session(self._source, self._errors, self._set_up))
             if isinstance(self._source, Path):
                 self._sessions.append(Session(self._source, self._errors))
-            await self._sessions[0].run(lambda connection: None)
+            found = await self._sessions[0].run(migrations.stored_format, self._errors.store)
+            self.outdated = found < len(migrations.STEPS)
+            if create:
+                await self.migrate_if_allowed()
         except BaseException:
             await self.disconnect()
             raise
+
+    async def migrate(self) -> None:
+        await self._session(0).run(migrations.migrate, self._errors.store)
 
     async def disconnect(self) -> None:
         sessions, self._sessions = self._sessions, []
@@ -118,7 +110,7 @@ class Database(SharedConnection):
             raise apsw.NotADBError
 
     def _set_up(self, connection: apsw.Connection) -> None:
-        exists = self._has_tables(connection)
+        exists = migrations.stored_format(connection, self._errors.store) > 0
         if not exists and not self._may_create:
             raise self._refusal("does not exist: the database has no Chronicle tables")
         if connection.execute("PRAGMA encoding").get != "UTF-8":
@@ -129,19 +121,9 @@ class Database(SharedConnection):
         ).fetchall()
         _switch_to_wal(connection)
         if not exists:
-            with transaction(connection):
-                if not self._has_tables(connection):
-                    connection.execute(TABLES)
+            migrations.migrate(connection, self._errors.store)
         self._may_create = False  # If the file has gone when it connects again, that is a fault.
         self._prepare(connection)
-
-    def _has_tables(self, connection: apsw.Connection) -> bool:
-        if not connection.execute("SELECT 1 FROM sqlite_schema WHERE name = 'chronicle_format'").get:
-            return False
-        check_format(
-            connection.execute("SELECT version FROM chronicle_format").get, FORMAT, self._errors.store
-        )
-        return True
 
 
 def _switch_to_wal(connection: apsw.Connection) -> None:

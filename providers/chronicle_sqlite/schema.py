@@ -1,25 +1,4 @@
-"""The tables, and the view through which a batch of writes is one statement."""
-
-FORMAT = 1
-
-# Rowid tables keep the rows of running sagas together, and large bodies out of key comparisons.
-TABLES = f"""
-CREATE TABLE chronicle_format (version INTEGER NOT NULL);
-INSERT INTO chronicle_format VALUES ({FORMAT});
-
-CREATE TABLE chronicle_state (
-    namespace TEXT NOT NULL, saga TEXT NOT NULL, saga_id TEXT NOT NULL, version TEXT NOT NULL,
-    label TEXT NOT NULL, since INTEGER NOT NULL, wake_at INTEGER, body BLOB NOT NULL);
-CREATE UNIQUE INDEX chronicle_state_key ON chronicle_state (namespace, saga, saga_id);
-CREATE INDEX chronicle_state_label ON chronicle_state (namespace, saga, label, since, saga_id);
-CREATE INDEX chronicle_state_wake ON chronicle_state (namespace, saga, wake_at, saga_id)
-    WHERE wake_at IS NOT NULL;
-
-CREATE TABLE chronicle_log (
-    namespace TEXT NOT NULL, life TEXT NOT NULL, position INTEGER NOT NULL, key TEXT, body BLOB NOT NULL);
-CREATE UNIQUE INDEX chronicle_log_position ON chronicle_log (life, namespace, position);
-CREATE INDEX chronicle_log_key ON chronicle_log (life, namespace, key) WHERE key IS NOT NULL;
-"""
+"""The view through which a batch of writes is one statement. Each connection makes its own."""
 
 CREATE, UPDATE, RELABEL, ENTRY_OF_WRITE, ENTRY = range(5)
 """What a row of the view asks for. The first three may bring one log entry along."""

@@ -22,7 +22,7 @@ from chronicle_py.provider import (
 from chronicle_sqlite import reads, writes
 from chronicle_sqlite.database import Database
 
-_URL_START = "sqlite:///"
+_SCHEMES = ("sqlite:", "sqlite+aiosqlite:", "sqlite+pysqlite:")
 
 
 class SqliteRepository(Half[Database]):
@@ -30,7 +30,7 @@ class SqliteRepository(Half[Database]):
         return await self.connection.read(reads.records, keys)
 
     async def write(self, batch: Sequence[Write], /) -> Sequence[bool]:
-        return await self.connection.commit(writes.commit, batch)
+        return await self.connection.write(writes.commit, batch)
 
     async def find(self, query: Query, /) -> Sequence[StateRecord]:
         return await self.connection.read(reads.find, query)
@@ -44,7 +44,7 @@ class SqliteRepository(Half[Database]):
 
 class SqliteLog(Half[Database]):
     async def append(self, entries: Sequence[LogEntry], /) -> None:
-        await self.connection.commit(writes.append, entries)
+        await self.connection.write(writes.append, entries)
 
     async def read(self, ranges: Sequence[LogRange], /) -> Sequence[Sequence[LogEntry]]:
         return await self.connection.read(reads.entries, ranges)
@@ -64,7 +64,7 @@ class SqliteStore(AtomicStore):
     def __init__(
         self, target: str | os.PathLike[str] | apsw.Connection, *, namespace: str | None = None
     ) -> None:
-        if isinstance(target, str) and target.lower().startswith("sqlite:"):
+        if isinstance(target, str) and target.lower().startswith(_SCHEMES):
             target, namespace = take_namespace(target, namespace)
             target = _path_in(target)
         source = target if isinstance(target, apsw.Connection) else _file_at(target)
@@ -72,15 +72,16 @@ class SqliteStore(AtomicStore):
         super().__init__(SqliteRepository(self._database), SqliteLog(self._database))
 
     async def commit(self, batch: Sequence[Write], /) -> Sequence[bool]:
-        return await self._database.commit(writes.commit, batch)
+        return await self._database.write(writes.commit, batch)
 
 
 def _path_in(url: str) -> str:
-    if not url.lower().startswith(_URL_START):
+    rest = url.partition(":")[2]
+    if not rest.startswith("///"):
         raise StoreError(
             "A SQLite URL is sqlite:///relative.db or sqlite:////absolute.db. Count the slashes."
         )
-    path, _, options = url[len(_URL_START) :].partition("?")
+    path, _, options = rest.removeprefix("///").partition("?")
     if options:
         raise StoreError(f"A SQLite URL's only option is namespace, not {options.partition('=')[0]!r}.")
     return unquote(path)

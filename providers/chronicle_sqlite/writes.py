@@ -8,8 +8,8 @@ from typing import Any
 import apsw
 
 from chronicle_py.provider import LogEntry, StateRecord, Stream, Write
-from chronicle_sqlite.database import transaction
 from chronicle_sqlite.schema import COLUMNS, CREATE, ENTRY, ENTRY_OF_WRITE, RELABEL, UPDATE, WRITE_VIEW
+from chronicle_sqlite.session import transaction
 
 _WIDTH = len(COLUMNS)
 _VALUES_IN_A_STATEMENT = 128 * _WIDTH

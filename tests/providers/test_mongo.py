@@ -1,20 +1,23 @@
 """What is particular to the MongoDB store: its concerns, its exact answers and its query plans."""
 
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from uuid import uuid4
 
 import pytest
 from bson.raw_bson import RawBSONDocument
 from motor.motor_asyncio import AsyncIOMotorClient
 from pymongo import AsyncMongoClient, MongoClient, monitoring
+from pymongo.server_api import ServerApi
 
 from chronicle_mongo import MongoStore
 from chronicle_py.errors import StoreError
 from chronicle_py.provider import LogEntry, Query, StateRecord, Stream, Write
 from chronicle_py.testing.conformance import StoreConformance
+from chronicle_py.testing.conformance.samples import create, each_with_its_own_label, query_for
 from tests.servers import free_port
 from tests.servers.mongo import MongoReplicaSet, MongoServer
 
+STRICT = ServerApi("1", strict=True, deprecation_errors=True)
 ENTRY = LogEntry(Stream("Order", "1", "life"), 1, b"private")
 
 
@@ -50,6 +53,30 @@ class TestOnMotor(StoreConformance):
         client = AsyncIOMotorClient(mongo_server.url)
         yield MongoStore(client, namespace=uuid4().hex)
         client.close()
+
+
+class TestOnTheStrictStableApi(StoreConformance):
+    @pytest.fixture
+    async def store(self, mongo_server):
+        async with AsyncMongoClient(mongo_server.url, server_api=STRICT) as client:
+            yield MongoStore(client, namespace=uuid4().hex)
+
+
+@pytest.fixture(params=[None, STRICT], ids=["any API", "strict"])
+async def client(request, mongo_server):
+    async with AsyncMongoClient(mongo_server.url, server_api=request.param) as client:
+        yield client
+
+
+@contextmanager
+def profiled(server, database):
+    """Gives a list, which at the end has the plans of the queries that were made."""
+    plans = []
+    with MongoClient(server.url) as client:
+        client[database].command("profile", 2)
+        yield plans
+        client[database].command("profile", 0)
+        plans += client[database].system.profile.find({"keysExamined": {"$exists": True}})
 
 
 class Commands(monitoring.CommandListener, dict):
@@ -132,24 +159,33 @@ async def test_a_write_that_is_not_known_to_be_durable_is_an_error_that_quotes_n
         assert "private" not in str(raised.value)
 
 
-async def test_queries_examine_few_keys_and_sort_nothing(mongo_server):
+async def test_queries_examine_few_keys_and_sort_nothing(mongo_server, client):
     names, labels = [f"Saga{number}" for number in range(200)], [f"label{number}" for number in range(14)]
     records = [record(f"{number:04}", names[0], labels[0]) for number in range(5000)]
     records += [record(label, name, label) for name in names[1:20] for label in labels]
-    async with opened(mongo_server.url, database="profiled") as store:
+    async with opened(client, database=(database := uuid4().hex)) as store:
         await store.repository.write([Write(each, None) for each in records])
-        with MongoClient(mongo_server.url) as client:
-            client.profiled.command("profile", 2)
+        with profiled(mongo_server, database) as plans:
             deep = await store.repository.find(Query(names, labels, after=(1, names[0], "4000"), limit=5))
             assert deep == records[4001:4006]
             assert await store.repository.find(Query(names, limit=5)) == records[:5]
             assert await store.repository.find(Query(names, latest=4)) == []
             assert set(await store.repository.names()) == set(names[:20])
-            client.profiled.command("profile", 0)
-            plans = list(client.profiled.system.profile.find({"keysExamined": {"$exists": True}}))
     assert len(plans) >= 4
     assert all(plan["keysExamined"] < 800 and plan["docsExamined"] < 800 for plan in plans)
     assert not any(plan.get("hasSortStage") for plan in plans)
+
+
+@pytest.mark.parametrize("labels", [1, 400])
+async def test_labels_are_sought_among_very_many_and_names_pass_over_them(mongo_server, client, labels):
+    records = each_with_its_own_label(3000)
+    wanted = records[1000 : 1000 + labels]
+    async with opened(client, database=(database := uuid4().hex)) as store:
+        await create(store, *records)
+        with profiled(mongo_server, database) as plans:
+            assert await store.repository.find(query_for(wanted)) == wanted
+            assert await store.repository.names() == ["~Order"]
+    assert labels <= sum(plan["keysExamined"] for plan in plans) < 10 + 4 * labels
 
 
 @pytest.mark.parametrize(("path", "database"), [("/", "chronicle"), ("/shop", "shop")])

@@ -13,6 +13,7 @@ from redis.backoff import NoBackoff
 from chronicle_py.errors import SagaUsageError, StoreError
 from chronicle_py.provider import LogEntry, LogRange, Query, StateRecord, Stream, Write
 from chronicle_py.testing.conformance import StoreConformance
+from chronicle_py.testing.conformance.samples import create, each_with_its_own_label, query_for
 from chronicle_redis import RedisStore
 from chronicle_redis.store import RedisRepository
 from tests.servers import Proxy
@@ -62,6 +63,28 @@ async def test_a_server_that_can_lose_sagas_is_refused_unless_the_risk_is_accept
 
 async def test_a_durable_server_that_forbids_config_is_accepted():
     with RedisServer(rename_command="CONFIG hidden", maxmemory_policy="volatile-lru") as server:
+        async with opened(server.url) as store:
+            assert await store.commit([Write(record(1), None)]) == [True]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"user": "default on nopass ~* +@all -@dangerous"}, "does not show its appendonly"),
+        ({"user": "default on nopass ~* +@all -info", "appendonly": "no"}, "appendonly yes"),
+        ({"user": "default on nopass ~* +@all -info", "maxmemory_policy": "allkeys-lru"}, "noeviction"),
+    ],
+)
+async def test_a_user_who_may_not_ask_for_info_does_not_pass_unchecked(settings, cause):
+    with RedisServer(**settings) as server:
+        with pytest.raises(StoreError, match=rf"{cause}.*\?allow_volatile=true"):
+            await RedisStore(server.url).open()
+        async with opened(f"{server.url}?allow_volatile=true") as store:
+            assert await store.commit([Write(record(1), None)]) == [True]
+
+
+async def test_a_durable_server_that_forbids_info_is_accepted():
+    with RedisServer(rename_command="INFO hidden") as server:
         async with opened(server.url) as store:
             assert await store.commit([Write(record(1), None)]) == [True]
 
@@ -160,6 +183,19 @@ async def test_an_idle_poll_scans_no_index_however_many_names_wait(redis_server)
         calls = redis_server.call("INFO", "commandstats")
         assert calls["cmdstat_zrangebyscore"]["calls"] == 1
         assert "cmdstat_zrangebylex" not in calls
+
+
+async def test_labels_are_sought_among_very_many_and_leave_nothing_behind(redis_server):
+    records = each_with_its_own_label(3000)
+    async with opened(redis_server.url, namespace="labelled") as store:
+        await create(store, *records)
+        for wanted in records[1000:1001], records[1000:1400]:
+            redis_server.call("CONFIG", "RESETSTAT")
+            assert await store.repository.find(query_for(wanted)) == wanted
+            assert redis_server.call("INFO", "commandstats")["cmdstat_zrangebylex"]["calls"] == len(wanted)
+        await store.repository.delete(records)
+    left = {key.rpartition(b":")[2] for key in redis_server.call("KEYS", "chronicle:labelled:*")}
+    assert left == {b"format", b"names"}
 
 
 async def test_the_number_of_shards_is_fixed_when_a_store_is_made(redis_server):

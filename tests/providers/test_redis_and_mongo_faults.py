@@ -149,16 +149,16 @@ async def test_an_unreachable_server_is_an_error_without_the_password(url):
 
 
 async def test_redis_refuses_a_newer_format(redis_server):
-    redis_server.call("SET", "chronicle:newer:format", '{"version": 2}')
-    with pytest.raises(StoreError, match="format version 2"):
+    redis_server.call("SET", "chronicle:newer:format", '{"version": 3}')
+    with pytest.raises(StoreError, match="format version 3"):
         await RedisStore(redis_server.url, namespace="newer").open()
     assert len(redis_server.call("KEYS", "chronicle:newer:*")) == 1
 
 
 async def test_mongo_refuses_a_newer_format(mongo_server):
     with MongoClient(mongo_server.url) as client:
-        client.newer["chronicle.default.format"].insert_one({"_id": "format", "version": 2})
-        with pytest.raises(StoreError, match="format version 2"):
+        client.newer["chronicle.default.format"].insert_one({"_id": "format", "version": 3})
+        with pytest.raises(StoreError, match="format version 3"):
             await MongoStore(mongo_server.url, database="newer").open()
         assert client.newer.list_collection_names() == ["chronicle.default.format"]
 

@@ -14,9 +14,17 @@ import pytest
 
 from chronicle_py.errors import StoreError
 from chronicle_py.provider import LogRange, Stream
-from chronicle_py.testing.conformance.samples import current, entries_at, history
+from chronicle_py.testing.conformance.samples import (
+    create,
+    current,
+    each_with_its_own_label,
+    entries_at,
+    history,
+    query_for,
+)
 from chronicle_sqlite import SqliteStore, session
 from tests.providers.helpers import a_write, opened, searches
+from tests.servers import make_store
 from tests.servers.server import CHECKOUT
 
 
@@ -52,10 +60,18 @@ async def test_urls_and_paths_name_the_same_file(tmp_path, monkeypatch):
             assert await current(store, record) == [record]
 
 
+@pytest.mark.parametrize("scheme", ["sqlite+aiosqlite", "sqlite+pysqlite"])
+async def test_a_url_that_names_a_sqlalchemy_driver_names_the_same_file(path, scheme):
+    record = await fill(path)
+    async with opened(make_store(f"{scheme}:///{path}"), create=False) as store:
+        assert await current(store, record) == [record]
+
+
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
         ("sqlite://sagas.db", "slashes"),
+        ("sqlite+aiosqlite://sagas.db", "slashes"),
         ("sqlite:///", "needs a file name"),
         ("sqlite:///:memory:", "memory://"),
         ("sqlite:///sagas.db?namspace=a", "namspace"),
@@ -112,8 +128,8 @@ async def test_a_utf16_database_is_refused(path, connection):
 
 async def test_a_newer_format_is_refused(path, connection):
     await fill(path)
-    connection.execute("UPDATE chronicle_format SET version = 2")
-    await assert_refused_untouched(path, "format version 2.*Upgrade")
+    connection.execute("UPDATE chronicle_format SET version = 3")
+    await assert_refused_untouched(path, "format version 3.*Upgrade")
 
 
 @pytest.mark.parametrize(("file_mode", "folder_mode"), [(0o444, 0o777), (0o666, 0o555)])
@@ -225,3 +241,16 @@ async def test_no_call_walks_a_large_store(connection, statistics):
         for statement, values in statements:
             plan = [step for *_, step in connection.execute(f"EXPLAIN QUERY PLAN {statement}", values)]
             assert not [step for step in plan if step.startswith("SCAN chronicle")], statement
+
+
+@pytest.mark.parametrize("statistics", ["", "ANALYZE"])
+@pytest.mark.parametrize("labels", [1, 400])
+async def test_labels_are_sought_among_very_many(connection, statistics, labels):
+    work, records = [], each_with_its_own_label(10_000)
+    async with opened(SqliteStore(connection)) as store:
+        await create(store, *records)
+        connection.execute(statistics)
+        connection.set_progress_handler(lambda: work.append(1) or False, 10)
+        wanted = records[5000 : 5000 + labels]
+        assert await store.repository.find(query_for(wanted)) == wanted
+    assert len(work) * 10 < 500 + 100 * labels

@@ -70,3 +70,10 @@ class MongoReplicaSet(ServerGroup):
     def step_down(self):
         """Have the primary hand over to another member."""
         self.primary().call("replSetStepDown", 10, secondaryCatchUpPeriodSecs=9)
+
+
+class OneNodeReplicaSet(MongoReplicaSet):
+    """The smallest deployment that has transactions."""
+
+    def __init__(self):
+        super().__init__(members=1)

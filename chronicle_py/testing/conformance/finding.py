@@ -9,6 +9,8 @@ from chronicle_py.testing.conformance.samples import (
     EXTREME_TIMES,
     a_record,
     create,
+    each_with_its_own_label,
+    query_for,
     successor,
     swap,
 )
@@ -121,3 +123,12 @@ class FindingTests:
         await create(store, *records)
         query = Query(sagas, labels, limit=50)
         assert await _found(store, query) == _selected(records, query)[:50]
+
+    async def test_records_may_each_have_a_label_of_their_own(self, store: SagaStore) -> None:
+        records = each_with_its_own_label(400)
+        await create(store, *records)
+        assert "~Order" in await store.repository.names()
+        for wanted in records[7:8], records[50:350]:
+            assert await _found(store, query_for(wanted)) == wanted
+        await store.repository.delete(records[:200])
+        assert await _found(store, query_for(records[50:350])) == records[200:350]

@@ -4,7 +4,16 @@ import random
 from collections.abc import Sequence
 from uuid import uuid4
 
-from chronicle_py.provider import END_OF_TIME, LogEntry, LogRange, SagaStore, StateRecord, Stream, Write
+from chronicle_py.provider import (
+    END_OF_TIME,
+    LogEntry,
+    LogRange,
+    Query,
+    SagaStore,
+    StateRecord,
+    Stream,
+    Write,
+)
 
 AWKWARD_TEXTS = [
     *("a", "A", "a ", " a", "a\0", "a\0b", "\0", "a\1", "a\nb", "ab", "a:b", "a/b", "a|b", "a.b", "a\\"),
@@ -29,6 +38,17 @@ def a_record(
     wake_at: int | None = None,
 ) -> StateRecord:
     return StateRecord(saga, saga_id, uuid4().hex, body, label, since, wake_at)
+
+
+def each_with_its_own_label(count: int) -> list[StateRecord]:
+    """Like the records that the engine keeps beside the sagas, in the order in which `find` gives them."""
+    labels = (random.Random(number).randbytes(12).hex() for number in range(count))
+    return [a_record(label * 21, saga="~Order", label=label, since=n) for n, label in enumerate(labels)]
+
+
+def query_for(records: Sequence[StateRecord]) -> Query:
+    """Selects whatever has the name and the label of one of the records."""
+    return Query([*{r.saga for r in records}], [*{r.label for r in records}], limit=len(records) + 1)
 
 
 def successor(record: StateRecord) -> StateRecord:
