@@ -123,9 +123,10 @@ class OwnPool:
         )
         if pooled:
             connection.local_settings = settings
-            # asyncpg turns jit off and on while it learns a type, which must happen in one session.
-            async with connection.transaction():
-                await connection.fetch("SELECT $1::bytea[], $2::bigint[], $3::text[]", [], [], [])
+            # asyncpg sets jit for the session while it learns a type, and the session isn't ours.
+            await connection.execute("BEGIN")
+            await connection.fetch("SELECT $1::bytea[], $2::bigint[], $3::text[]", [], [], [])
+            await connection.execute("ROLLBACK")
         elif settings:
             await connection.execute(settings)
 

@@ -61,3 +61,20 @@ class PostgresServer(Server):
             self.resume()
             self.process.send_signal(signal.SIGQUIT)
             self.process.wait()
+
+
+class Standby(PostgresServer):
+    """A copy of a server, which follows it."""
+
+    def __init__(self, primary):
+        super().__init__()
+        self.primary = primary
+
+    def prepare(self):
+        options = ["--pgdata=data", "--write-recovery-conf", "--checkpoint=fast", "--no-sync"]
+        command = [find_program("pg_basebackup", HOW_TO_GET_IT), f"--dbname={self.primary.url}", *options]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True)
+
+    def is_ready(self):
+        command = [find_program("pg_isready", HOW_TO_GET_IT), "--quiet", f"--dbname={self.url}"]
+        return subprocess.run(command).returncode == 0
