@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from redis.asyncio import Redis, RedisCluster
 from redis.client import NEVER_DECODE
+from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import MaxConnectionsError, NoScriptError, OutOfMemoryError, ReadOnlyError
 
 from chronicle_py.provider import DriverErrors, MigratingConnection, StoreError, check_format
@@ -155,7 +156,9 @@ class RedisConnection(MigratingConnection):
                         return await self._send([(command, code, len(k), *k, *args) for k, args in calls])
                     except NoScriptError:
                         command, code = "EVAL", script.source
-                    except MaxConnectionsError:  # The user's pool is busy, and has no queue to wait in.
+                    except RedisConnectionError as error:
+                        if not _is_from_a_busy_pool(error):
+                            raise
                         await asyncio.sleep(0.005)
                     except OutOfMemoryError:
                         raise ServerFull(
@@ -180,6 +183,11 @@ class RedisConnection(MigratingConnection):
             if isinstance(reply, Exception):
                 raise reply
         return replies
+
+
+def _is_from_a_busy_pool(error: RedisConnectionError) -> bool:
+    """A user's pool may have no queue to wait in. Older drivers have no class of error for that."""
+    return isinstance(error, MaxConnectionsError) or str(error) == "Too many connections"
 
 
 def _make_client(url: str) -> Redis | RedisCluster:

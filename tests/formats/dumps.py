@@ -96,9 +96,10 @@ class Redis(Namespaced):
         _write_lines(folder / "redis.jsonl", commands)
 
     async def restore(self, folder):
-        with redis.Redis.from_url(self.url, encoding="latin-1") as client, client.pipeline() as pipeline:
+        with redis.Redis.from_url(self.url) as client, client.pipeline() as pipeline:
             for command, key, *arguments in _read_lines(folder / "redis.jsonl"):
-                pipeline.execute_command(command, f"chronicle:{self.namespace}:{key}", *arguments)
+                values = [str(each).encode("latin-1") for each in arguments]
+                pipeline.execute_command(command, f"chronicle:{self.namespace}:{key}", *values)
             pipeline.execute()
 
 

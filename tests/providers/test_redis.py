@@ -9,6 +9,7 @@ from fakeredis import FakeAsyncRedis
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
+from redis.exceptions import ConnectionError as RedisConnectionError
 
 from chronicle_py.errors import SagaUsageError, StoreError
 from chronicle_py.provider import LogEntry, LogRange, Query, StateRecord, Stream, Write
@@ -144,7 +145,8 @@ async def test_a_write_that_the_client_sends_again_is_no_conflict_even_if_overwr
             return await super().call_with_retry(do, overwrite, *args, **options)
 
     with Proxy(redis_server.port) as proxy:
-        client = Redis(host="127.0.0.1", port=proxy.port, retry=OverwriteThenRetry(NoBackoff(), 1))
+        retrying = {"retry": OverwriteThenRetry(NoBackoff(), 1), "retry_on_error": [RedisConnectionError]}
+        client = Redis(host="127.0.0.1", port=proxy.port, **retrying)
         async with (
             aclosing(client),
             opened(client, namespace="resent") as store,
