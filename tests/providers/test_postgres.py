@@ -143,7 +143,10 @@ async def test_failed_connections_leave_no_tls_contexts_for_the_garbage_collecto
 
 
 async def test_a_users_pool_is_left_open_with_its_settings(postgres_server):
-    options = {"min_size": 1, "max_size": 1, "statement_cache_size": 0, "reset": lambda _: asyncio.sleep(0)}
+    class NeverReset(asyncpg.Connection):
+        async def reset(self, **_): ...
+
+    options = {"min_size": 1, "max_size": 1, "statement_cache_size": 0, "connection_class": NeverReset}
     settings = "SELECT current_setting('enable_seqscan'), current_setting('synchronous_commit')"
     async with asyncpg.create_pool(postgres_server.url + "?synchronous_commit=off", **options) as pool:
         async with opened(PostgresStore(pool, namespace="own pool")) as store:
