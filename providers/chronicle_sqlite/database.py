@@ -12,6 +12,7 @@ import apsw
 
 from chronicle_py.provider import DriverErrors, MigratingConnection, StoreError
 from chronicle_sqlite import migrations
+from chronicle_sqlite.pace import Pace
 from chronicle_sqlite.session import LOCK_POLL, LOCK_POLLS, Session
 
 T = TypeVar("T")
@@ -47,14 +48,30 @@ class Database(MigratingConnection):
         self._prepare = prepare
         self._errors = SqliteErrors(source if isinstance(source, Path) else source.filename or ":memory:")
         self._sessions: list[Session] = []
+        self._pace = Pace()
 
     async def write(self, work: Callable[..., T], batch: Sized) -> T:
         """Call `work(connection, namespace, batch)` in the writing thread."""
+        self._pace.start_over()
         await self.prepare_to_write()
         written = self._session(0).run(work, self._namespace, batch)
         if len(batch) >= _LARGE_BATCH:  # The event loop is busy, and worth working beside.
             self._session(0).give_head_start()
         return await written
+
+    async def commit_lone(self, work: Callable[..., T], batch: Sized) -> T:
+        """As `write`, for one small write. While those are quick, it is done on the event loop."""
+        if self._pace.allows_the_loop and (done := self._session(0).try_here(self._timed, work, batch)):
+            return done
+        await self.prepare_to_write()
+        return await self._session(0).run(self._timed, work, batch)
+
+    def _timed(self, connection: apsw.Connection, work: Callable[..., T], batch: Sized) -> T:
+        began = time.perf_counter()
+        try:
+            return work(connection, self._namespace, batch)
+        finally:
+            self._pace.note(time.perf_counter() - began)
 
     def read(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         """As `write`, but it waits for neither a lock nor an fsync, except on a user's connection."""
@@ -65,6 +82,7 @@ class Database(MigratingConnection):
             with self._errors:
                 self._check_path(self._source, create)
         self._may_create = create
+        self._pace.start_over()
         try:
             self._sessions.append(Session(self._source, self._errors, self._set_up))
             if isinstance(self._source, Path):

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 LOCK_POLL = 0.001
 LOCK_POLLS = 10_000
+CHECKPOINT_PAGES = 1000
 
 
 class Session:
@@ -37,6 +38,7 @@ class Session:
         self.inherited = False
         self._errors = errors
         self._set_up = set_up
+        self._may_wait = True
         self._connection: apsw.Connection | None = None
         _forks.watch(self, errors.store)
         self._thread = CallThread()
@@ -46,6 +48,26 @@ class Session:
         if self.inherited:
             raise StoreError(f"{self._errors.store} was opened before a fork. Make one in each process.")
         return self._thread.call(self._run, work, arguments)
+
+    def try_here(self, work: Callable[..., T], *arguments: Any) -> T | None:
+        """As `run`, but on the caller's thread. None, with nothing done, if that would mean a wait."""
+        if not self.in_use.acquire(blocking=False):
+            return None
+        try:
+            connection = self._connection
+            if connection is None or connection is self.source:
+                return None
+            self._may_wait = False
+            connection.wal_autocheckpoint(0)
+            try:
+                with self._errors, suppress(apsw.BusyError):
+                    return work(connection, *arguments)
+                return None
+            finally:
+                self._may_wait = True
+                connection.wal_autocheckpoint(CHECKPOINT_PAGES)
+        finally:
+            self.in_use.release()
 
     def give_head_start(self) -> None:
         self._thread.give_head_start()
@@ -78,7 +100,7 @@ class Session:
             connection = apsw.Connection(str(connection), statementcachesize=200)
         self._connection = connection
         try:
-            connection.set_busy_handler(_wait_for_lock)
+            connection.set_busy_handler(lambda polls: self._may_wait and _wait_for_lock(polls))
             if self._set_up:
                 self._set_up(connection)
         except BaseException:

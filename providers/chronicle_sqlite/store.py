@@ -23,6 +23,7 @@ from chronicle_sqlite import reads, writes
 from chronicle_sqlite.database import Database
 
 _SCHEMES = ("sqlite:", "sqlite+aiosqlite:", "sqlite+pysqlite:")
+_SMALL_BYTES = 16 * 1024
 
 
 class SqliteRepository(Half[Database]):
@@ -30,7 +31,8 @@ class SqliteRepository(Half[Database]):
         return await self.connection.read(reads.records, keys)
 
     async def write(self, batch: Sequence[Write], /) -> Sequence[bool]:
-        return await self.connection.write(writes.commit, batch)
+        write = self.connection.commit_lone if _is_one_small_write(batch) else self.connection.write
+        return await write(writes.commit, batch)
 
     async def find(self, query: Query, /) -> Sequence[StateRecord]:
         return await self.connection.read(reads.find, query)
@@ -68,11 +70,19 @@ class SqliteStore(AtomicStore):
             target, namespace = take_namespace(target, namespace)
             target = _path_in(target)
         source = target if isinstance(target, apsw.Connection) else _file_at(target)
-        self._database = Database(*take_namespace(source, namespace), prepare=writes.prepare)
-        super().__init__(SqliteRepository(self._database), SqliteLog(self._database))
+        database = Database(*take_namespace(source, namespace), prepare=writes.prepare)
+        super().__init__(SqliteRepository(database), SqliteLog(database))
+        self._write = self.repository.write
 
     async def commit(self, batch: Sequence[Write], /) -> Sequence[bool]:
-        return await self._database.write(writes.commit, batch)
+        return await self._write(batch)
+
+
+def _is_one_small_write(batch: Sequence[Write]) -> bool:
+    if len(batch) != 1:
+        return False
+    [(record, _, entries)] = batch
+    return len(record.body) + sum(len(entry.body) for entry in entries) <= _SMALL_BYTES
 
 
 def _path_in(url: str) -> str:
