@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Sized
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -61,10 +62,10 @@ class Database(MigratingConnection):
 
     async def commit_lone(self, work: Callable[..., T], batch: Sized) -> T:
         """As `write`, for one small write. While those are quick, it is done on the event loop."""
-        if self._pace.allows_the_loop and (done := self._session(0).try_here(self._timed, work, batch)):
-            return done
         await self.prepare_to_write()
-        return await self._session(0).run(self._timed, work, batch)
+        timed: Callable[[apsw.Connection], T] = partial(self._timed, work=work, batch=batch)
+        done = self._session(0).try_here(timed) if self._pace.allows_the_loop else None
+        return await self._session(0).run(timed) if done is None else done
 
     def _timed(self, connection: apsw.Connection, work: Callable[..., T], batch: Sized) -> T:
         began = time.perf_counter()
