@@ -103,10 +103,10 @@ class OwnPool:
             guess = self._pooled
             connection = await _log_in(url, wanted, pooled=guess)
             try:
-                pooled = self._address.pooled
-                self._pooled = pooled = await _is_pooled(connection) if pooled is None else pooled
-                if pooled == guess:
-                    await self._prepare(connection, pooled=pooled)
+                if self._address.pooled is None:
+                    self._pooled = await _is_pooled(connection)
+                if self._pooled == guess:
+                    await self._prepare(connection, pooled=guess)
                     return connection
             except BaseException:
                 connection.terminate()
@@ -147,10 +147,8 @@ async def _log_in(url: str, wanted: Any, *, pooled: bool) -> _Connection:
 
 async def _is_pooled(connection: _Connection) -> bool:
     """A pooler makes up the process id that it reports at login."""
-    return (
-        await connection.execute(f"SELECT WHERE pg_backend_pid() = {connection.get_server_pid()}")
-        != "SELECT 1"
-    )
+    status = await connection.execute(f"SELECT WHERE pg_backend_pid() = {connection.get_server_pid()}")
+    return status == "SELECT 0"
 
 
 def _literal(text: str) -> str:

@@ -36,6 +36,11 @@ _WRITES = """(
 _ENTRIES = """(
     SELECT unnest(streams) AS stream, unnest(positions) AS place, unnest(entries) AS body,
         unnest(keys) AS key, unnest(owners) AS owner) e"""
+_APPEND = f"""
+    INSERT INTO chronicle_log SELECT e.place, e.stream, e.stream || e.key, e.body
+    FROM {_ENTRIES} WHERE stored IS NULL OR e.owner = ANY (stored)"""
+_WORTH_A_SAVEPOINT = 8
+"""ON CONFLICT searches the index once more for each entry, and a record's entries are nearly always new."""
 
 # Batches can't deadlock: each creates, then updates, then appends, and each step goes in sorted order.
 # LATERAL with LIMIT holds the join to that order. It returns the stored versions, or NULL for all.
@@ -75,17 +80,24 @@ _COMMIT = function(
     IF cardinality(stored) = cardinality(ids) THEN
         stored := NULL;
     END IF;
-    IF cardinality(array_remove(wakes, NULL)) > 0 AND (stored IS NULL OR cardinality(stored) > 0) THEN
+    IF stored = '{{}}' OR cardinality(array_remove(wakes, NULL)) = 0 THEN
+        NULL;
+    ELSIF cardinality(ids) = 1 THEN
+        INSERT INTO chronicle_wakes (family, earliest) VALUES (families[1], wakes[1]);
+    ELSE
         INSERT INTO chronicle_wakes (family, earliest)
         SELECT w.family, min(w.wake_at) FROM (SELECT unnest(families) AS family, unnest(wakes) AS wake_at) w
         WHERE w.wake_at IS NOT NULL GROUP BY w.family;
     END IF;
+    IF cardinality(ids) > 0 AND cardinality(streams) >= {_WORTH_A_SAVEPOINT} THEN
+        BEGIN
+            {_APPEND};
+            RETURN stored;
+        EXCEPTION WHEN unique_violation THEN
+        END;
+    END IF;
     IF cardinality(streams) > 0 THEN
-        INSERT INTO chronicle_log
-        SELECT e.place, e.stream, e.stream || e.key, e.body
-        FROM {_ENTRIES}
-        WHERE stored IS NULL OR e.owner = ANY (stored)
-        ON CONFLICT DO NOTHING;
+        {_APPEND} ON CONFLICT DO NOTHING;
     END IF;
     RETURN stored;""",
     """stored text[] := '{}'; taken text[] := '{}';

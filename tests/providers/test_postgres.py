@@ -177,6 +177,18 @@ async def test_batches_in_opposite_orders_neither_deadlock_nor_fail(url, isolati
             assert not {None, *old} & set(await current(store, *old))
 
 
+@pytest.mark.parametrize("count", [2, 20])
+async def test_a_commit_passes_over_an_entry_that_is_stored_already(url, count):
+    writes = [a_write(str(number)) for number in range(count)]
+    first = writes[-1].entries[0]._replace(body=b"first")
+    async with opened(PostgresStore(url)) as store:
+        await store.log.append([first])
+        assert await store.commit(writes) == [True] * count
+        assert await current(store, *(write.record for write in writes)) == [write.record for write in writes]
+        logs = [await history(store, write.entries[0].stream) for write in writes]
+    assert logs == [*(write.entries for write in writes[:-1]), [first]]
+
+
 async def test_a_database_without_a_store_is_left_empty_and_a_newer_format_is_refused(postgres_server):
     url = postgres_server.new_database()
     async with connected(url) as admin:

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import asyncpg
-import django.db
+import django.db.transaction
 import pytest
 import sqlalchemy
 from sqlalchemy import orm
@@ -91,6 +91,21 @@ async def test_another_database_is_refused_and_its_transaction_goes_on(kind, pos
         with pytest.raises(SagaUsageError, match="another database"):
             await client.insert(store, a_record())
         await client.execute("SELECT FROM orders")
+
+
+async def test_djangos_atomic_blocks_decide(url, store):
+    kept, undone = (a_record(name, wake_at=7) for name in "ab")
+
+    @django.db.transaction.atomic
+    def request():
+        store.repository.insert_in(django.db.connection, [kept])
+        with django.db.transaction.atomic():
+            store.repository.insert_in(django.db.connection, [undone])
+            django.db.transaction.set_rollback(True)
+
+    async with client_of("django", url, autocommit=True) as client:
+        await client.call(request)
+    assert await store.repository.find(DUE) == [kept]
 
 
 async def test_a_store_in_a_database_of_the_same_name_on_another_server_is_refused(postgres_server):
