@@ -10,6 +10,7 @@ from concurrent.futures import CancelledError, Future
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from chronicle_py.context import SagaContext
 from chronicle_py.coordinator import SagaCoordinator
 from chronicle_py.errors import NotRunning, SagaUsageError
 from chronicle_py.saga import Saga
@@ -159,6 +160,13 @@ class BlockingCoordinator:
     accept = _blocking(SagaCoordinator.accept, _call)
     assign = _blocking(SagaCoordinator.assign, _call)
     purge = _blocking(SagaCoordinator.purge, _call)
+
+    @wraps(SagaCoordinator.saga_keys)
+    def saga_keys(self, message: object, context: SagaContext) -> list[tuple[str, str]]:
+        async def ask() -> list[tuple[str, str]]:
+            return self._coordinator.saga_keys(message, context)
+
+        return self._call(ask)
 
     @property
     def sagas(self) -> Mapping[str, type[Saga[Any]]]:

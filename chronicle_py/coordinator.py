@@ -1,7 +1,9 @@
 """The library's front."""
 
 import asyncio
+import inspect
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any, Self
@@ -10,7 +12,7 @@ from chronicle_py import lifecycle
 from chronicle_py.clock import Clock, Duration, to_seconds
 from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.definition.catalog import Catalog, SagaRef, name_of
-from chronicle_py.errors import NotRunning, SagaDefinitionError, SagaUsageError, describe
+from chronicle_py.errors import InvalidMessage, NotRunning, SagaDefinitionError, SagaUsageError, describe
 from chronicle_py.ids import id_text
 from chronicle_py.observer import Observer
 from chronicle_py.operations import acts, finding, purging, reading
@@ -19,6 +21,7 @@ from chronicle_py.pipeline import flow
 from chronicle_py.provider.records import END_OF_TIME
 from chronicle_py.provider.registry import open_store
 from chronicle_py.provider.store import SagaStore
+from chronicle_py.runtime.calls import new_saga
 from chronicle_py.runtime.engine import CallHook, Engine, Publisher, Settings
 from chronicle_py.saga import Saga
 from chronicle_py.stored.entries import Entry
@@ -116,6 +119,23 @@ class SagaCoordinator:
     ) -> list[SagaResult]:
         """Give a message to each saga that handles it. Once this returns, it is safe to acknowledge."""
         return await flow.process(self._engine(), message, context or _NO_CONTEXT, on_completed, on_rejected)
+
+    def saga_keys(self, message: object, context: SagaContext) -> list[tuple[str, str]]:
+        """The name and id of each saga that a message is for, as far as that can be told without I/O."""
+        keys = []
+        with suppress(InvalidMessage):
+            for definition, route in self._catalog.takers(type(message)):
+                try:
+                    if not definition.resolves_id:
+                        found = route.correlate(message, context)
+                    elif inspect.iscoroutinefunction(definition.saga.resolve_id):
+                        continue
+                    else:
+                        found = new_saga(self._engine(), definition.saga).resolve_id(message, context)
+                    keys.append((definition.name, id_text(found, "The saga id")))
+                except Exception:
+                    continue  # `process` will say why.
+        return keys
 
     async def run_due(self) -> None:
         """Do the worker's job until nothing is due, even with `worker=False`."""
