@@ -9,7 +9,10 @@ import asyncio
 import json
 import logging
 import statistics
+from contextlib import AsyncExitStack
 from typing import Any
+
+from aiokafka import AIOKafkaConsumer
 
 from benchmarks.orders import OrderMessage, OrderSaga, deliveries
 from benchmarks.stores import STORES, Host, hosting
@@ -27,11 +30,18 @@ from benchmarks.workload import (
 from chronicle_py import SagaContext, SagaCoordinator, SagaState
 from chronicle_py.brokers.binding import CONCURRENCY
 from tests.brokers.buses import BUSES
+from tests.brokers.kafka_bus import KafkaBus
+from tests.servers.kafka import kafka_server
 from tests.servers.nats import NatsServer
 from tests.servers.rabbitmq import RabbitServer
 from tests.servers.redis import RedisServer
 
-SERVERS: dict[str, Any] = {"rabbitmq": RabbitServer, "nats": NatsServer, "redis": RedisServer}
+SERVERS: dict[str, Any] = {
+    "rabbitmq": RabbitServer,
+    "nats": NatsServer,
+    "redis": RedisServer,
+    "kafka": kafka_server,
+}
 PATIENCE = 120
 
 Backlog = list[tuple[OrderMessage, SagaContext]]
@@ -57,6 +67,7 @@ async def check(coordinator: SagaCoordinator, backlog: Backlog) -> None:
 
 
 async def fill(bus: Any, backlog: Backlog) -> None:
+    bus.partition = None  # Kafka's are spread by order.
     await bus.declare(SagaCoordinator([OrderSaga], store="memory://"))
     await for_each(range(len(backlog)), lambda n: bus.send_model(backlog[n][0], backlog[n][1].message_id))
 
@@ -72,7 +83,9 @@ async def time_binding(bus: Any, url: str, backlog: Backlog) -> Figures:
     actions = sum(len(SHIPPED if can_ship(n) else UNDONE) for n in {each.order_id for each, _ in backlog})
     async with bus, bus.broker() as broker, SagaCoordinator([OrderSaga], store=url) as coordinator:
         await fill(bus, backlog)
-        async with bus.bind(coordinator, broker), asyncio.timeout(PATIENCE):
+        async with bus.bind(coordinator, broker) as binding, asyncio.timeout(PATIENCE):
+            while isinstance(bus, KafkaBus) and not binding._lanes.tasks:
+                await asyncio.sleep(0)  # The wait to join a group is timed for neither consumer.
             stopwatch = Stopwatch()
             while len(ledger.actions) < actions:
                 await asyncio.sleep(0.002)
@@ -113,12 +126,36 @@ async def consume_redis(bus: Any, count: int) -> None:
         await bus.client.xack(bus.name, "sagas", *(entry_id for entry_id, _ in entries))
 
 
+async def join_kafka(bus: Any, stack: AsyncExitStack) -> None:
+    settings = {"group_id": bus.name, "auto_offset_reset": "earliest", "enable_auto_commit": False}
+    consumer = AIOKafkaConsumer(bus.name, bootstrap_servers=bus.url, **settings)
+    bus.consumer = await stack.enter_async_context(consumer)
+    for partition in consumer.assignment():
+        await consumer.position(partition)
+
+
+async def consume_kafka(bus: Any, count: int) -> None:
+    while count:
+        batches = await bus.consumer.getmany(timeout_ms=1000, max_records=CONCURRENCY)
+        count -= len([json.loads(record.value) for records in batches.values() for record in records])
+        await bus.consumer.commit()
+
+
+CONSUMERS = {
+    "rabbitmq": consume_rabbitmq,
+    "nats": consume_nats,
+    "redis": consume_redis,
+    "kafka": consume_kafka,
+}
+
+
 async def time_consumer(kind: str, bus: Any, backlog: Backlog) -> Figures:
-    consume = {"rabbitmq": consume_rabbitmq, "nats": consume_nats, "redis": consume_redis}[kind]
-    async with bus, asyncio.timeout(PATIENCE):
+    async with bus, asyncio.timeout(PATIENCE), AsyncExitStack() as stack:
         await fill(bus, backlog)
+        if kind == "kafka":
+            await join_kafka(bus, stack)
         stopwatch = Stopwatch()
-        await consume(bus, len(backlog))
+        await CONSUMERS[kind](bus, len(backlog))
         return stopwatch.per(len(backlog))
 
 

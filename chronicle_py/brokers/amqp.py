@@ -6,11 +6,13 @@ from contextlib import asynccontextmanager, suppress
 from weakref import WeakValueDictionary
 
 from aio_pika.abc import AbstractConnection
-from aiormq import ChannelNotFoundEntity, PublishError, spec
+from aiormq import ChannelNotFoundEntity, ChannelPreconditionFailed, PublishError, spec
 from aiormq.abc import AbstractChannel
 from faststream.rabbit import ExchangeType, RabbitBroker, RabbitExchange, RabbitQueue
 
-from chronicle_py.brokers.binding import Unroutable, connect
+from chronicle_py import SagaDefinitionError
+from chronicle_py.brokers.binding import Unroutable
+from chronicle_py.brokers.connecting import connect
 
 _KEEPERS: dict[AbstractConnection, asyncio.Task[None]] = {}
 
@@ -98,6 +100,24 @@ async def declare_queue(broker: RabbitBroker, queue: RabbitQueue | str) -> None:
         )
 
     await _declare(broker, queue, declare)
+
+
+async def refuse_stream(broker: RabbitBroker, queue: str) -> None:
+    """AMQP doesn't tell a queue's type. But each type refuses this consumer for a reason of its own."""
+    try:
+        async with _spare_channel(broker) as channel:
+            await channel.basic_qos(prefetch_count=0)
+            await channel.basic_consume(queue, _leave_alone, arguments={"x-stream-offset": "next"})
+    except ChannelPreconditionFailed as error:
+        if "prefetch count" in str(error):
+            raise SagaDefinitionError(
+                f"{queue!r} is a stream, which keeps no place for a consumer, so what is sent while the "
+                "binding is stopped would be skipped. Bind a classic or quorum queue."
+            ) from None
+
+
+async def _leave_alone(delivery: object) -> None:
+    """It goes back when its channel closes."""
 
 
 async def declare_exchange(broker: RabbitBroker, exchange: RabbitExchange | str) -> None:

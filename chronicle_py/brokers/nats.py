@@ -5,35 +5,32 @@ import json
 import math
 import re
 from datetime import timedelta
-from functools import partial
 from typing import Any, Unpack
 
 from chronicle_py import SagaContext, SagaCoordinator, SagaDefinitionError
 from chronicle_py.brokers.binding import (
-    BROKER_TIMEOUT,
     CONCURRENCY,
+    PART_HEADER,
     REASON_HEADER,
     ROUTE_HEADER,
     Binding,
-    LeasingBinding,
     Publisher,
     Unroutable,
-    connect,
 )
-from chronicle_py.brokers.decoding import Delivery, Naming
+from chronicle_py.brokers.connecting import source_of
+from chronicle_py.brokers.decoding import Delivery, IntakeOptions
 from chronicle_py.brokers.encoding import Destinations, destination_of, encode
 from chronicle_py.brokers.extras import from_extra
-from chronicle_py.brokers.intake import logger
+from chronicle_py.brokers.leasing import LeasingBinding
 
 with from_extra("nats"):
     from faststream.nats import NatsBroker
-    from nats.aio.client import Client
     from nats.aio.msg import Msg
     from nats.aio.subscription import Subscription
-    from nats.errors import Error
     from nats.js.api import AckPolicy, ConsumerConfig
-    from nats.js.errors import APIError, NoStreamResponseError, NotFoundError
-    from nats.protocol.parser import PERMISSIONS_ERR
+    from nats.js.errors import NotFoundError
+
+    from chronicle_py.brokers.jetstream import JetStream
 
 __all__ = ["bind", "publisher"]
 
@@ -53,7 +50,7 @@ def bind(
     dead_letter: str | None = None,
     concurrency: int = CONCURRENCY,
     ack_wait: float | timedelta = 30,
-    **naming: Unpack[Naming],
+    **options: Unpack[IntakeOptions],
 ) -> Binding[Any]:
     """Consume a subject, which may hold wildcards. Processes with the same `durable` share its messages."""
     if not re.fullmatch(r"[\w-]+", durable, re.ASCII):
@@ -63,7 +60,7 @@ def bind(
         raise SagaDefinitionError(
             f"dead_letter must be a subject outside {subject!r}, unlike {dead_letter!r}"
         )
-    return _NatsBinding(coordinator, broker, subject, durable, dead_letter, concurrency, ack_wait, naming)
+    return _NatsBinding(coordinator, broker, subject, durable, dead_letter, concurrency, ack_wait, options)
 
 
 def publisher(broker: NatsBroker, to: Destinations = "{type}") -> Publisher:
@@ -73,51 +70,10 @@ def publisher(broker: NatsBroker, to: Destinations = "{type}") -> Publisher:
         body, headers = encode(message, context)
         if "message_id" in headers:
             headers[_ID_HEADER] = headers["message_id"]
-        await _store(await _connect(broker), destination_of(message, to), body, headers)
+        jetstream = await JetStream.of(broker)
+        await jetstream.store(destination_of(message, to), body, headers)
 
     return publish
-
-
-async def _connect(broker: NatsBroker) -> Client:
-    client = await connect(broker)
-    client.options["max_reconnect_attempts"] = -1  # By default it gives up for good after two minutes.
-    client._process_err = partial(_survive_error, client)  # type: ignore[method-assign]
-    return client
-
-
-async def _survive_error(client: Client, text: str) -> None:
-    """After most of the server's errors nats-py closes for good, and it has no option to reconnect."""
-    if PERMISSIONS_ERR in text:
-        await Client._process_err(client, text)
-    else:
-        logger.warning("Reconnecting to NATS, which sent the error %s", text)
-        await client._process_op_err(Error(f"nats: {text}"))
-
-
-async def _ask(client: Client, topic: str, request: bytes = b"") -> Any:
-    """JetStream's whole answer, where nats-py drops a part of it."""
-    answer = json.loads((await client.request(f"$JS.API.{topic}", request, BROKER_TIMEOUT)).data)
-    if "error" in answer:
-        APIError.from_error(answer["error"])  # It raises.
-    return answer
-
-
-def _room(client: Client, headers: dict[str, str]) -> int:
-    """For the body. The server counts headers too, and closes the connection of a client that sends more."""
-    return (
-        client.max_payload - 16 - sum(len(f"{name}: {value}\r\n".encode()) for name, value in headers.items())
-    )
-
-
-async def _store(client: Client, subject: str, body: bytes, headers: dict[str, str]) -> None:
-    if len(body) > _room(client, headers):
-        raise Unroutable(
-            f"A message for {subject!r} is over NATS's max_payload of {client.max_payload:,} bytes"
-        )
-    try:
-        await client.jetstream().publish(subject, body, BROKER_TIMEOUT, headers=headers)
-    except NoStreamResponseError:
-        raise Unroutable(f"No JetStream stream holds the subject {subject!r}") from None
 
 
 class _NatsBinding(LeasingBinding[Msg]):
@@ -130,42 +86,32 @@ class _NatsBinding(LeasingBinding[Msg]):
         dead_letter: str,
         concurrency: int,
         ack_wait: float | timedelta,
-        naming: Naming,
+        options: IntakeOptions,
     ) -> None:
-        super().__init__(coordinator, subject, concurrency, ack_wait, **naming)
+        super().__init__(
+            coordinator, source_of(broker, "nats", subject, durable), concurrency, ack_wait, **options
+        )
         self._broker, self._durable, self._dead_letter = broker, durable, dead_letter
         self._inbox: Subscription | None = None
         self._status: dict[str, str] | None = None
         self._handed_back = False
 
     async def _open(self) -> None:
-        self._client = await _connect(self._broker)
-        stream = await self._stream_for(self._source, self._durable)
-        await self._stream_for(self._dead_letter, f"{self._durable}-dead")
+        self._jetstream = await JetStream.of(self._broker)
+        self._client = self._jetstream.client
+        stream = await self._jetstream.stream_for(self._source, self._durable)
+        await self._jetstream.stream_for(self._dead_letter, f"{self._durable}-dead")
         await self._declare_consumer(stream)
-        limits = (await _ask(self._client, f"CONSUMER.INFO.{stream}.{self._durable}"))["config"]
+        limits = (await self._jetstream.ask(f"CONSUMER.INFO.{stream}.{self._durable}"))["config"]
         self._largest_pull = limits.get("max_batch") or self._capacity
         self._pull_nanoseconds = min(_PULL_SECONDS * 10**9, limits.get("max_expires") or math.inf)
-        self._pull_subject = f"$JS.API.CONSUMER.MSG.NEXT.{stream}.{self._durable}"
+        self._pull_subject = f"{self._jetstream.prefix}.CONSUMER.MSG.NEXT.{stream}.{self._durable}"
         self._awaited, self._pull_ended = 0, asyncio.Event()
         await self._close()
         self._inbox = await self._client.subscribe(self._client.new_inbox(), cb=self._on_message)
 
-    async def _stream_for(self, subject: str, name: str) -> str:
-        request = json.dumps({"subject": subject}).encode()
-        streams: list[str] = (await _ask(self._client, "STREAM.NAMES", request))["streams"]
-        if not streams:
-            await self._client.jetstream().add_stream(name=name, subjects=[subject])
-            return name
-        if len(streams) > 1:
-            raise SagaDefinitionError(
-                f"{subject!r} spans the streams {', '.join(sorted(streams))}, and a consumer reads only one. "
-                "Bind each stream's subjects separately."
-            )
-        return streams[0]
-
     async def _declare_consumer(self, stream: str) -> None:
-        jetstream = self._client.jetstream()
+        jetstream = self._jetstream.context
         try:
             found = (await jetstream.consumer_info(stream, self._durable)).config
         except NotFoundError:
@@ -241,12 +187,14 @@ class _NatsBinding(LeasingBinding[Msg]):
         for raw in finished:
             await raw.ack()
 
-    async def _release(self, raw: Msg) -> None:
-        self._handed_back = self._stopping.is_set()
-        await raw.nak(_HAND_BACK_SECONDS if self._handed_back else None)
+    async def _release(self, held: list[Msg]) -> None:
+        self._handed_back = True
+        for raw in held:
+            await raw.nak(_HAND_BACK_SECONDS)
 
-    async def _postpone(self, raw: Msg, delay: float) -> None:
+    async def _postpone(self, raw: Msg, delay: float) -> bool:
         await raw.nak(delay)
+        return True
 
     async def _renew(self, held: list[Msg]) -> None:
         for raw in held:
@@ -259,14 +207,14 @@ class _NatsBinding(LeasingBinding[Msg]):
         if any(name.lower() == "message-id" for name in own):
             del headers["message_id"]
         # With the reason, a message near the server's limit no longer fits in one piece.
-        room = max(_room(self._client, headers) - 64, 1024)
+        room = max(self._jetstream.room(headers) - 64, 1024)
         parts = [raw.data[start : start + room] for start in range(0, len(raw.data) or 1, room)]
         try:
             for number, part in enumerate(parts, 1):
-                numbered = {"chronicle-part": f"{number}/{len(parts)}"} if len(parts) > 1 else {}
-                await _store(self._client, self._dead_letter, part, headers | numbered)
+                numbered = {PART_HEADER: f"{number}/{len(parts)}"} if len(parts) > 1 else {}
+                await self._jetstream.store(self._dead_letter, part, headers | numbered)
         except Unroutable:
-            await self._stream_for(self._dead_letter, f"{self._durable}-dead")
+            await self._jetstream.stream_for(self._dead_letter, f"{self._durable}-dead")
             raise
 
 

@@ -1,14 +1,14 @@
 """RabbitMQ, through a FastStream broker."""
 
 import asyncio
-import math
-from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from copy import copy
 from typing import Any, Unpack
 
-from chronicle_py import SagaContext, SagaCoordinator, SagaDefinitionError, outline
+from chronicle_py import SagaContext, SagaCoordinator, SagaDefinitionError
 from chronicle_py.brokers.binding import (
+    BROKER_TIMEOUT,
     CONCURRENCY,
     REASON_HEADER,
     ROUTE_HEADER,
@@ -16,21 +16,29 @@ from chronicle_py.brokers.binding import (
     Publisher,
     Unroutable,
 )
-from chronicle_py.brokers.decoding import Delivery, Naming, as_text
+from chronicle_py.brokers.connecting import source_of
+from chronicle_py.brokers.decoding import Delivery, IntakeOptions, as_text
 from chronicle_py.brokers.encoding import Destinations, destination_of, encode
 from chronicle_py.brokers.extras import from_extra
+from chronicle_py.brokers.intake import taken_types
+from chronicle_py.brokers.lines import Job
 
 with from_extra("rabbitmq"):
     from aiormq import spec
-    from aiormq.abc import AbstractChannel, DeliveredMessage
+    from aiormq.abc import DeliveredMessage
     from faststream.rabbit import RabbitBroker, RabbitExchange, RabbitQueue
 
     from chronicle_py.brokers import amqp, amqp_fields
+    from chronicle_py.brokers.amqp_consumer import Consumer
 
 __all__ = ["bind", "publisher"]
 
 _NO_ID_HEADER = "chronicle-no-id"
 """Marks the copy of a message that had no id, since aiormq gives one to all that it sends."""
+_MOST_RETURNS = 10
+"""A quorum queue drops what is requeued too often, by default 20 times. A copy starts its count afresh."""
+_WATCH_SECONDS = 0.25
+_LOOK_AGAIN_SECONDS = 0.01
 
 
 def bind(
@@ -42,7 +50,7 @@ def bind(
     routing_keys: Iterable[str] | None = None,
     dead_letter: str | None = None,
     concurrency: int = CONCURRENCY,
-    **naming: Unpack[Naming],
+    **options: Unpack[IntakeOptions],
 ) -> Binding[Any]:
     """Consume a queue. On an exchange, the keys default to the names of the types that the sagas take."""
     if exchange is None and routing_keys is not None:
@@ -51,8 +59,8 @@ def bind(
         routing_keys = [routing_keys]
     if routing_keys is None and isinstance(queue, RabbitQueue) and queue.routing_key:
         routing_keys = [queue.routing_key]
-    keys = _names_taken(coordinator, naming) if routing_keys is None else [*routing_keys]
-    return _RabbitBinding(coordinator, broker, queue, exchange, keys, dead_letter, concurrency, naming)
+    keys = _names_taken(coordinator, options) if routing_keys is None else [*routing_keys]
+    return _RabbitBinding(coordinator, broker, queue, exchange, keys, dead_letter, concurrency, options)
 
 
 def publisher(
@@ -84,92 +92,86 @@ class _RabbitBinding(Binding[DeliveredMessage]):
         keys: list[str],
         dead_letter: str | None,
         concurrency: int,
-        naming: Naming,
+        options: IntakeOptions,
     ) -> None:
-        super().__init__(coordinator, _name(queue), concurrency, **naming)
+        super().__init__(coordinator, source_of(broker, "rabbitmq", _name(queue)), concurrency, **options)
         self._broker, self._queue, self._exchange, self._keys = broker, queue, exchange, keys
         self._dead_letter = dead_letter or f"{self._source}.dead"
         if self._dead_letter == self._source:
             raise SagaDefinitionError("dead_letter must be another queue than the one consumed")
         amqp_fields.read_leniently()
         self._sender = amqp.Sender(broker)
-        self._channel: AbstractChannel | None = None
-        self._unsettled: set[int] = set()
-        """The delivery tags of the present channel."""
+        self._consumer: Consumer | None = None
         self._postponed = 0
 
     async def _open(self) -> None:
-        if self._channel is not None:
-            await self._channel.close()
+        if self._consumer is not None:
+            await self._consumer.channel.close()
         await amqp.declare_queue(self._broker, self._queue)
+        await amqp.refuse_stream(self._broker, self._source)
         await amqp.declare_queue(self._broker, self._dead_letter)
-        channel = self._channel = await amqp.open_channel(self._broker)
-        self._unsettled = set()
+        channel = await amqp.open_channel(self._broker)
+        self._consumer = Consumer(channel, self._source, self._capacity, self._lanes.add)
         if self._exchange is not None:
             await amqp.declare_exchange(self._broker, self._exchange)
             arguments = getattr(self._queue, "bind_arguments", None)
             for key in self._keys:
                 await channel.queue_bind(self._source, _name(self._exchange), key, arguments=arguments)
-        await channel.basic_qos(prefetch_count=self._capacity)
         channel.closing.add_done_callback(self._abandon_channel)
-        await channel.basic_consume(self._source, self._on_delivery, consumer_tag="chronicle")
-
-    async def _on_delivery(self, raw: DeliveredMessage) -> None:
-        self._unsettled.add(raw.delivery_tag or 0)
-        if not raw.channel.is_closed:
-            self._lanes.add(raw)
+        await self._consumer.subscribe()
 
     async def _receive(self) -> None:
-        assert self._channel is not None
-        await self._pause(0.25)
-        if not self._stopping.is_set() and (self._channel.is_closed or not self._channel.consumers):  # type: ignore[attr-defined]
+        assert self._consumer is not None
+        async with asyncio.timeout(BROKER_TIMEOUT):
+            renewed = self._is_starved() and await self._consumer.renew_window()
+        await self._pause(_LOOK_AGAIN_SECONDS if renewed else _WATCH_SECONDS)
+        if not self._stopping.is_set() and self._consumer.is_lost:
             raise ConnectionError("RabbitMQ closed the channel, or cancelled the consumer")
 
+    def _is_starved(self) -> bool:
+        """Whether lanes are idle while deliveries that wait for their sagas take up the window."""
+        return bool(self._lanes.lines.waiting) and self._lanes.room(self._concurrency) > 0
+
     async def _unsubscribe(self) -> None:
-        if self._channel is not None:
-            await self._channel.basic_cancel("chronicle")
+        if self._consumer is not None:
+            await self._consumer.unsubscribe()
 
     def _abandon_channel(self, closing: asyncio.Future[Any]) -> None:
         """Its deliveries come again, and one with no id is known again only if `process` raised."""
         if not closing.cancelled():
             closing.exception()
-        self._lanes.waiting = deque(raw for raw in self._lanes.waiting if not raw.channel.is_closed)
-        for task, raw in self._lanes.in_hand.items():
-            if raw.channel.is_closed and _id_of(raw) is None:
+        self._lanes.drop(lambda raw: raw.channel.is_closed)
+        for task, job in self._lanes.in_hand.items():
+            if job.dropped and _id_of(job.raw) is None:
                 task.cancel()
 
     async def _close(self) -> None:
-        if self._channel is not None:
-            await self._channel.close()
+        if self._consumer is not None:
+            await self._consumer.channel.close()
         await self._sender.close()
 
     def _read(self, raw: DeliveredMessage) -> Delivery:
-        properties = raw.header.properties
-        return Delivery(raw.body, properties.headers, _route_of(raw), _id_of(raw), properties.message_type)
+        its = raw.header.properties
+        return Delivery(
+            raw.body, its.headers, _route_of(raw), _id_of(raw), its.message_type, its.content_type
+        )
 
     async def _ack_all(self, finished: list[DeliveredMessage]) -> None:
-        channel = self._channel
-        assert channel is not None
-        tags = [raw.delivery_tag or 0 for raw in finished if raw.channel is channel]
-        self._unsettled.difference_update(tags)
-        # One frame covers all that came before the oldest unfinished delivery.
-        oldest = min(self._unsettled, default=math.inf)
-        if covered := max((tag for tag in tags if tag < oldest), default=0):
-            await channel.basic_ack(covered, multiple=True, wait=False)
-        for tag in tags:
-            if tag > oldest:
-                await channel.basic_ack(tag, wait=False)
+        assert self._consumer is not None
+        await self._consumer.ack(finished)
 
-    async def _release(self, raw: DeliveredMessage) -> None:
-        if (raw.header.properties.headers or {}).get("x-delivery-count"):
-            # A quorum queue drops what is requeued too often; a copy starts its count afresh.
-            await self._move_to_back(raw)
-        else:
-            await raw.channel.basic_nack(raw.delivery_tag or 0, requeue=True)
-            if raw.channel is self._channel:
-                self._unsettled.discard(raw.delivery_tag or 0)
+    async def _attempt(self, job: Job[DeliveredMessage]) -> bool:
+        if job.delivery is None and _returns_of(job.raw) >= _MOST_RETURNS:
+            with suppress(Exception):
+                await asyncio.wait_for(self._move_to_back(job.raw), BROKER_TIMEOUT)
+                return True
+        return await super()._attempt(job)
 
-    async def _postpone(self, raw: DeliveredMessage, delay: float) -> None:
+    async def _release(self, held: list[DeliveredMessage]) -> None:
+        """The rest go back when the channel closes."""
+        await asyncio.gather(*(self._move_to_back(raw) for raw in held if _returns_of(raw)))
+
+    async def _postpone(self, raw: DeliveredMessage, delay: float) -> bool:
         self._postponed += 1
         try:
             # Waiting takes a slot, so it is cut short when slots run low.
@@ -177,6 +179,7 @@ class _RabbitBinding(Binding[DeliveredMessage]):
         finally:
             self._postponed -= 1
         await self._move_to_back(raw)
+        return True
 
     async def _move_to_back(self, raw: DeliveredMessage) -> None:
         if not raw.channel.is_closed:
@@ -216,13 +219,12 @@ def _route_of(raw: DeliveredMessage) -> str:
     return as_text((raw.header.properties.headers or {}).get(ROUTE_HEADER) or raw.routing_key or "")
 
 
-def _names_taken(coordinator: SagaCoordinator, naming: Naming) -> list[str]:
+def _returns_of(raw: DeliveredMessage) -> int:
+    count = (raw.header.properties.headers or {}).get("x-delivery-count")
+    return count if isinstance(count, int) else 0
+
+
+def _names_taken(coordinator: SagaCoordinator, options: IntakeOptions) -> list[str]:
     """Not the types that are only published: bound here, they would count as routed though nobody acts."""
-    taken: list[type] = []
-    for saga in coordinator.sagas.values():
-        for handler in outline(saga):
-            taken.append(handler.message_type)
-            if handler.undo is not None:
-                taken += handler.undo.confirmed_by + handler.undo.failed_by
-    named = {**coordinator.message_types, **naming.get("types", {})}
-    return [name for name, each in named.items() if issubclass(each, tuple(taken))]
+    taken = taken_types(coordinator)
+    return [name for name, each in {**taken, **options.get("types", {})}.items() if each in taken.values()]

@@ -14,18 +14,19 @@ from chronicle_py.brokers.binding import (
     REASON_HEADER,
     ROUTE_HEADER,
     Binding,
-    LeasingBinding,
     Publisher,
     Unroutable,
-    connect,
 )
-from chronicle_py.brokers.decoding import Delivery, Naming, as_text
+from chronicle_py.brokers.connecting import connect, source_of
+from chronicle_py.brokers.decoding import Delivery, IntakeOptions, as_text
 from chronicle_py.brokers.encoding import Destinations, destination_of, encode
 from chronicle_py.brokers.extras import from_extra
 from chronicle_py.brokers.intake import logger
+from chronicle_py.brokers.leasing import LeasingBinding
 
 with from_extra("redis-streams"):
     from faststream.redis import RedisBroker
+    from redis.client import NEVER_DECODE
     from redis.exceptions import ResponseError
 
 __all__ = ["bind", "publisher"]
@@ -53,13 +54,13 @@ def bind(
     dead_letter: str | None = None,
     concurrency: int = CONCURRENCY,
     ack_wait: float | timedelta = 30,
-    **naming: Unpack[Naming],
+    **options: Unpack[IntakeOptions],
 ) -> Binding[Any]:
     """Consume a stream. Processes with the same `group` share its entries."""
     if dead_letter == stream:
         raise SagaDefinitionError("dead_letter must be another stream than the one consumed")
     dead_letter = dead_letter or f"{stream}.dead"
-    return _RedisBinding(coordinator, broker, stream, group, dead_letter, concurrency, ack_wait, naming)
+    return _RedisBinding(coordinator, broker, stream, group, dead_letter, concurrency, ack_wait, options)
 
 
 def publisher(broker: RedisBroker, to: Destinations = "{type}") -> Publisher:
@@ -94,9 +95,11 @@ class _RedisBinding(LeasingBinding[_Entry]):
         dead_letter: str,
         concurrency: int,
         ack_wait: float | timedelta,
-        naming: Naming,
+        options: IntakeOptions,
     ) -> None:
-        super().__init__(coordinator, stream, concurrency, ack_wait, **naming)
+        super().__init__(
+            coordinator, source_of(broker, "redis", stream, group), concurrency, ack_wait, **options
+        )
         self._broker, self._group, self._dead_letter = broker, group, dead_letter
         self._client: Any = None
         self._unsettled: set[bytes] = set()
@@ -124,8 +127,9 @@ class _RedisBinding(LeasingBinding[_Entry]):
                 self._lanes.add(entry)
 
     async def _read_new(self, count: int) -> Any:
-        streams = await self._client.xreadgroup(
-            self._group, _CONSUMER, {self._source: ">"}, count, block=int(_POLL_SECONDS * 1000)
+        limits = "COUNT", count, "BLOCK", int(_POLL_SECONDS * 1000)
+        streams = await self._in_bytes(
+            "XREADGROUP", b"GROUP", self._group, _CONSUMER, *limits, b"STREAMS", self._source, ">"
         )
         if isinstance(streams, dict):  # RESP3, which nests the entries, or `legacy_responses=False`.
             entries: Any = next(iter(streams.values()), [])
@@ -134,8 +138,9 @@ class _RedisBinding(LeasingBinding[_Entry]):
 
     async def _claim(self, count: int) -> Any:
         """Entries that were postponed, or that a dead consumer left."""
-        self._claim_from, entries, *gone = await self._client.xautoclaim(
-            self._source, self._group, _CONSUMER, int(self._ack_wait * 1000), self._claim_from, count
+        idle = int(self._ack_wait * 1000)
+        self._claim_from, entries, *gone = await self._in_bytes(
+            "XAUTOCLAIM", self._source, self._group, _CONSUMER, idle, self._claim_from, "COUNT", count
         )
         if any(gone):
             logger.error(
@@ -144,6 +149,10 @@ class _RedisBinding(LeasingBinding[_Entry]):
         if self._claim_from == b"0-0":
             self._claim_at = time.monotonic() + _POLL_SECONDS
         return entries
+
+    async def _in_bytes(self, *command: object) -> Any:
+        """Whatever `decode_responses` says: entries need not be text, and FastStream's never are."""
+        return await self._client.execute_command(*command, **{NEVER_DECODE: True})
 
     async def _unsubscribe(self) -> None:
         """A read that is under way ends by itself."""
@@ -175,12 +184,17 @@ class _RedisBinding(LeasingBinding[_Entry]):
         finally:
             self._unsettled.difference_update(ids)
 
-    async def _release(self, raw: _Entry) -> None:
-        await self._postpone(raw, 0)
+    async def _release(self, held: list[_Entry]) -> None:
+        await self._give_back(held, 0)
 
-    async def _postpone(self, raw: _Entry, delay: float) -> None:
-        self._unsettled.discard(raw.id)
-        await self._set_idle([raw.id], max(self._ack_wait - delay, 0))
+    async def _postpone(self, raw: _Entry, delay: float) -> bool:
+        await self._give_back([raw], delay)
+        return True
+
+    async def _give_back(self, entries: list[_Entry], delay: float) -> None:
+        ids = [raw.id for raw in entries]
+        self._unsettled.difference_update(ids)
+        await self._set_idle(ids, max(self._ack_wait - delay, 0))
 
     async def _renew(self, held: list[_Entry]) -> None:
         if ids := [raw.id for raw in held if raw.id in self._unsettled]:

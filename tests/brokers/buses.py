@@ -1,9 +1,6 @@
 """Each broker behind the same few methods. They send and read with the bare driver, as a stranger would."""
 
 import asyncio
-from contextlib import asynccontextmanager
-from typing import NamedTuple
-from uuid import uuid4
 
 import aio_pika
 import nats
@@ -15,43 +12,8 @@ from redis.asyncio import Redis
 from chronicle_py.brokers import nats as nats_binding
 from chronicle_py.brokers import rabbitmq as rabbit_binding
 from chronicle_py.brokers import redis as redis_binding
-from tests.support import eventually
-
-
-class Letter(NamedTuple):
-    body: bytes
-    headers: dict
-
-
-class Bus:
-    """One destination with a new name. `async with` opens the stranger's connection."""
-
-    def __init__(self, url, name=None):
-        self.url = url
-        self.name = name or f"orders{uuid4().hex[:12]}"
-
-    async def __aexit__(self, *_):
-        await self.client.close()
-
-    async def send_model(self, message, message_id=None):
-        await self.send(message.model_dump_json().encode(), {"type": type(message).__name__}, message_id)
-
-    @asynccontextmanager
-    async def bound(self, coordinator, **options):
-        async with self.broker() as broker, self.bind(coordinator, broker, **options) as binding:
-            yield binding
-
-    async def is_left_with(self, count):
-        """Brokers take a moment to count acknowledgements."""
-
-        async def reached():
-            return await self.backlog() == count
-
-        await eventually(reached, f"a backlog of {count}")
-
-    async def declare(self, coordinator):
-        async with self.bound(coordinator):
-            pass
+from tests.brokers.bus import Bus, Letter
+from tests.brokers.kafka_bus import KafkaBus
 
 
 class RabbitBus(Bus):
@@ -151,4 +113,4 @@ class RedisBus(Bus):
         ]
 
 
-BUSES = {"rabbitmq": RabbitBus, "nats": NatsBus, "redis": RedisBus}
+BUSES = {"rabbitmq": RabbitBus, "nats": NatsBus, "redis": RedisBus, "kafka": KafkaBus}

@@ -2,6 +2,7 @@ import pytest
 
 from tests.brokers.buses import BUSES
 from tests.brokers.shop import World
+from tests.servers import kafka
 from tests.servers.nats import NatsServer
 from tests.servers.rabbitmq import RabbitServer
 
@@ -15,6 +16,12 @@ def rabbitmq_server():
 @pytest.fixture(scope="session")
 def nats_server():
     with NatsServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def kafka_server():
+    with kafka.kafka_server() as server:
         yield server
 
 

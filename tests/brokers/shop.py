@@ -28,16 +28,11 @@ class Order(Saga):
     def __init__(self, world):
         self.world = world
 
-    def resolve_id(self, message, context):
-        self.world.offered.append((message.order_id, context.message_id))
-        if fault := self.world.faults.get(message.order_id):
-            raise fault
-        return message.order_id
-
     @starts
     async def place(self, message: Placed, context: SagaContext):
         self.world.entered.append(message)
-        await self.world.gate.wait()
+        if self.world.gated in (None, message.order_id):
+            await self.world.gate.wait()
         if message.amount < 0:
             raise ValueError("a negative amount")
         self.world.done.append((message, context))
@@ -61,15 +56,27 @@ class FailingStore(MemoryStore):
         return await super().commit(*arguments)
 
 
+class WatchedCoordinator(SagaCoordinator):
+    async def process(self, message, context=None, **hooks):
+        self.world.offered.append((message.order_id, context and context.message_id))
+        if fault := self.world.faults.get(message.order_id):
+            raise fault
+        return await super().process(message, context, **hooks)
+
+
 class World:
     def __init__(self):
         self.offered, self.entered, self.done, self.faults = [], [], [], {}
         self.store = FailingStore()
         self.gate = asyncio.Event()
         self.gate.set()
+        self.gated = None
+        """The one order that the gate holds, if not all."""
 
-    def coordinator(self, **options):
-        return SagaCoordinator([Order], store=self.store, factory=lambda saga: saga(self), **options)
+    def coordinator(self, sagas=(Order,), **options):
+        coordinator = WatchedCoordinator(sagas, store=self.store, factory=lambda saga: saga(self), **options)
+        coordinator.world = self
+        return coordinator
 
     @property
     def orders(self):

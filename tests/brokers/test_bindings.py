@@ -1,11 +1,12 @@
 """What every binding promises, on the real brokers."""
 
 import asyncio
+import json
 from contextvars import ContextVar, copy_context
 
 import pytest
 
-from chronicle_py import InboxFull, SagaContext, SagaCoordinator, SagaState, SagaUsageError, UnreadableSaga
+from chronicle_py import InboxFull, SagaContext, SagaState, SagaUsageError, UnreadableSaga
 from chronicle_py.brokers import Unroutable
 from tests.brokers.shop import Größe, Order, Paid, Placed
 from tests.support import eventually
@@ -130,7 +131,7 @@ async def test_a_clean_restart_keeps_a_sagas_messages_in_order(bus, world):
         for amount in range(12):
             await bus.send_model(order("1", amount))
         async with bus.bound(coordinator, concurrency=4) as binding:
-            await eventually(lambda: len(world.offered) == 4)
+            await eventually(lambda: world.entered)
             await bus.backlog()  # A round trip, in which the next ones are fetched ahead.
             asyncio.get_running_loop().call_soon(world.gate.set)
             await binding.stop()
@@ -183,7 +184,7 @@ async def test_a_context_variable_that_a_handler_sets_does_not_reach_the_next_me
             tenant.set(message.order_id)
             await super().place(message, context)
 
-    async with SagaCoordinator([Leaky], store="memory://", factory=lambda saga: saga(world)) as coordinator:
+    async with world.coordinator([Leaky]) as coordinator:
         await bus.declare(coordinator)
         for number in range(12):
             await bus.send_model(order(number))
@@ -240,6 +241,7 @@ async def test_the_outbox_arrives_with_its_id_and_context(bus, world):
     assert world.done[2][1].message_id == "sent twice"
 
 
+@pytest.mark.parametrize("kind", ["rabbitmq", "nats", "redis"])
 async def test_a_message_that_nothing_routes_stays_in_the_outbox(bus, world):
     async with bus.broker() as broker, world.coordinator(publisher=bus.publisher(broker)) as coordinator:
         with pytest.raises(Unroutable, match=bus.name):
@@ -283,3 +285,42 @@ async def test_later_acknowledgements_do_not_cover_an_unfinished_delivery(bus, w
         await eventually(lambda: coordinator.inspect("Order", "4"))
         await binding.stop(grace=0.1)
     await bus.is_left_with(1)
+
+
+async def test_the_options_of_the_intake_apply(bus, world):
+    def decode(delivery):
+        return {"order_id": "1", "amount": json.loads(delivery.body)["cents"]}
+
+    options = {"unknown": "ignore", "headers": ["tenant"], "decode": decode}
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=1, **options):
+        await bus.send(b"{}", {"type": "Strange"})
+        await bus.send(b'{"cents": 5}', {"type": "Placed", "tenant": "acme"})
+        await world.has_done(1)
+    [(message, context)] = world.done
+    assert (message, context.metadata) == (order("1", 5), {"tenant": "acme"})
+    await bus.is_left_with(0)
+    assert await bus.dead_letters() == []
+
+
+def start_eagerly(loop, work, **options):
+    """As `asyncio.eager_task_factory`, which Python 3.11 lacks: a task takes its first step at once."""
+    task, creator = asyncio.Task(work, loop=loop, **options), asyncio.current_task()
+    if creator is not None:
+        asyncio.tasks._leave_task(loop, creator)
+    loop._ready.pop()._run()
+    if creator is not None:
+        asyncio.tasks._enter_task(loop, creator)
+    return task
+
+
+async def test_tasks_may_start_eagerly(bus, world):
+    loop = asyncio.get_running_loop()
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=2):
+        loop.set_task_factory(getattr(asyncio, "eager_task_factory", start_eagerly))
+        try:
+            for number in range(8):
+                await bus.send_model(order(number))
+                await world.has_done(number + 1)
+                await bus.is_left_with(0)
+        finally:
+            loop.set_task_factory(None)

@@ -7,6 +7,7 @@ import random
 import signal
 import sys
 from collections import defaultdict
+from contextlib import ExitStack
 from subprocess import PIPE
 
 from chronicle_py import SagaCoordinator
@@ -37,8 +38,13 @@ async def test_the_ledger_balances_after_kills_and_cuts(kind, server, bus, tmp_p
         ended = await reader.find(state=["completed", "rejected"], limit=1000)
         return len(ended) == total and await bus.backlog() == 0
 
-    with Proxy(server.port) as proxy:
-        arguments = "-m", "tests.brokers.consumer", kind, proxy.reroute(bus.url), bus.name, store, ledger
+    with ExitStack() as stack:
+        if kind == "kafka":  # Its clients learn the brokers' own addresses, and would go round a proxy.
+            proxy, url, bus.partition = None, bus.url, None
+        else:
+            proxy = stack.enter_context(Proxy(server.port))
+            url = proxy.reroute(bus.url)
+        arguments = "-m", "tests.brokers.consumer", kind, url, bus.name, store, ledger
         forker = await asyncio.create_subprocess_exec(
             sys.executable, *arguments, cwd=ROOT, stdin=PIPE, stdout=PIPE
         )
@@ -48,7 +54,7 @@ async def test_the_ledger_balances_after_kills_and_cuts(kind, server, bus, tmp_p
                 await start_consumer()
                 await send_wave()
                 os.kill(consumers.pop(chance.randrange(2)), signal.SIGKILL)
-                if kill % 2:
+                if proxy and kill % 2:
                     proxy.cut_after(b"PaymentDue" if kill == 1 else b"")
                     await send_wave()
                     await eventually(lambda kill=kill: proxy.cuts > kill // 2, "a cut")

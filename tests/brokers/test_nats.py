@@ -1,12 +1,18 @@
 import json
+from contextlib import suppress
 
 import pytest
+from faststream.nats import NatsBroker
+from nats.errors import Error
 from nats.js.api import AckPolicy
 
 from chronicle_py import SagaContext, SagaDefinitionError
 from chronicle_py.brokers import Unroutable
 from chronicle_py.brokers.nats import bind, publisher
+from tests.brokers.buses import NatsBus
 from tests.brokers.shop import Placed
+from tests.servers import free_port
+from tests.servers.nats import NatsServer
 from tests.support import eventually
 
 ORDER = Placed(order_id="1", amount=1)
@@ -112,3 +118,32 @@ async def test_consuming_and_publishing_go_on_after_the_server_sends_an_error(bu
         await world.has_done(1)
         await bus.publisher(broker)(ORDER, SagaContext())
         await world.has_done(2)
+
+
+@pytest.mark.parametrize("options", [{"domain": "hub"}, {"prefix": "$JS.hub.API"}], ids=str)
+async def test_streams_are_made_and_read_in_the_domain_that_the_broker_names(world, options):
+    door = f"127.0.0.1:{free_port()}"
+    with (
+        NatsServer(f'jetstream {{domain: hub}}\nleafnodes {{listen: "{door}"}}') as hub,
+        NatsServer(f'jetstream {{domain: leaf}}\nleafnodes {{remotes: [{{url: "nats://{door}"}}]}}') as leaf,
+    ):
+        async with (
+            NatsBus(hub.url) as at_hub,
+            NatsBus(leaf.url) as at_leaf,
+            world.coordinator() as coordinator,
+            NatsBroker(leaf.url, logger=None, js_options=options) as broker,
+        ):
+            await eventually(lambda: answers(at_leaf.client.jetstream(domain="hub")))
+            async with at_hub.bind(coordinator, broker, concurrency=1):
+                await at_hub.send(b"not json", {"type": "Placed"})
+                await at_hub.publisher(broker)(ORDER, SagaContext())
+                await world.has_done(1)
+            await at_hub.is_left_with(0)
+            assert len(await at_hub.dead_letters()) == 1
+            assert await at_leaf.jetstream.streams_info() == []
+
+
+async def answers(jetstream):
+    with suppress(Error):
+        return await jetstream.account_info()
+    return None

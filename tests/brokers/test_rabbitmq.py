@@ -7,7 +7,7 @@ import pytest
 from aiormq import spec
 from faststream.rabbit import QueueType, RabbitQueue
 
-from chronicle_py import SagaBusy, SagaContext
+from chronicle_py import SagaContext, SagaDefinitionError, UnreadableSaga
 from chronicle_py.brokers import Unroutable
 from chronicle_py.brokers.rabbitmq import bind, publisher
 from tests.brokers.buses import RabbitBus
@@ -35,7 +35,7 @@ async def send(bus, properties, route=None, exchange="", message=ORDER):
 
 
 async def test_a_postponed_message_keeps_its_route_and_its_lack_of_an_id(bus, world):
-    world.faults = {"1": SagaBusy("busy")}
+    world.faults = {"1": UnreadableSaga("newer")}
     async with (
         world.coordinator() as coordinator,
         bus.bound(coordinator, exchange=bus.name, types={"order.placed": Placed}),
@@ -130,7 +130,7 @@ async def test_handlers_may_outlast_the_consumer_timeout(bus, world):
     async with world.coordinator() as coordinator, bus.bound(coordinator):
         await bus.send_model(Placed(order_id="2", amount=1), "with an id")
         await send(bus, WithNoId(message_type="Placed"))
-        await eventually(lambda: len(world.offered) >= 4, "both redeliveries")
+        await eventually(lambda: len(world.offered) >= 3, "the redelivery of the one with no id")
         world.gate.set()
         await world.has_done(2)
     assert sorted((message.order_id, context.attempt) for message, context in world.done) == [
@@ -184,3 +184,53 @@ async def test_binary_ids_and_nanoseconds_block_nothing_and_ids_stay_distinct(bu
     assert [context.message_id for _, context in world.done] == ["\\xff", "\\xfe"]
     [letter] = await bus.dead_letters()
     assert letter.headers["at"] == sent
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+async def test_a_stream_is_refused(bus, world, by_name):
+    stream = RabbitQueue(bus.name, QueueType.STREAM, arguments={"x-max-length-bytes": 10**6})
+    if by_name:
+        await bus.channel.declare_queue(bus.name, durable=True, arguments=stream.arguments)
+    async with bus.broker() as broker:
+        with pytest.raises(SagaDefinitionError, match="is a stream"):
+            await bind(world.coordinator(), broker, bus.name if by_name else stream).start()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "passing"),
+    [({"x-queue-type": "quorum"}, 1), ({"x-single-active-consumer": True}, 0)],
+    ids=str,
+)
+async def test_a_hung_saga_keeps_its_order_on_other_kinds_of_queue(bus, world, arguments, passing):
+    world.gated = "1"
+    world.gate.clear()
+    await bus.channel.declare_queue(bus.name, durable=True, arguments=arguments)
+    await bus.send_in_order([Placed(order_id="1", amount=amount) for amount in range(60)])
+    await bus.send_model(Placed(order_id="other", amount=60))
+
+    async def has_a_standby():
+        return (await bus.channel.declare_queue(bus.name, passive=True)).declaration_result.consumer_count > 1
+
+    async with world.coordinator() as coordinator, bus.bound(coordinator, concurrency=4):
+        await eventually((lambda: world.done) if passing else has_a_standby)
+        world.gate.set()
+        await world.has_done(61)
+    assert [message.amount for message, _ in world.done] == [60] * passing + [*range(61 - passing)]
+    await bus.is_left_with(0)
+
+
+async def test_a_message_that_a_quorum_queue_keeps_taking_back_starts_its_count_afresh(bus, world):
+    queue = await bus.channel.declare_queue(bus.name, durable=True, arguments={"x-queue-type": "quorum"})
+    await bus.send_model(ORDER)
+    for _ in range(10):
+        await (await eventually(lambda: queue.get(fail=False))).nack()
+    counts = []
+
+    def decode(delivery):
+        counts.append(int(delivery.headers.get("x-delivery-count", 0)))
+        return delivery.body
+
+    async with world.coordinator() as coordinator, bus.bound(coordinator, decode=decode):
+        await world.has_done(1)
+    assert counts == [0]
+    await bus.is_left_with(0)

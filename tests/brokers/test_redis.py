@@ -16,7 +16,16 @@ def kind():
 
 @pytest.mark.parametrize(
     "options",
-    ["", "?protocol=2", "?protocol=3", "?legacy_responses=false", "?legacy_responses=false&protocol=3"],
+    [
+        "",
+        "?protocol=2",
+        "?protocol=3",
+        "?legacy_responses=false",
+        "?legacy_responses=false&protocol=3",
+        "?decode_responses=true&protocol=2",
+        "?decode_responses=true&protocol=3",
+        "?decode_responses=true&legacy_responses=false",
+    ],
 )
 async def test_each_form_of_entry_gives_the_same_message(bus, world, options):
     broker = RedisBroker(bus.url + options, logger=None)
@@ -42,7 +51,9 @@ async def test_a_faststream_subscriber_reads_what_is_published(bus):
         assert await received.get() == ORDER
 
 
-async def test_entries_that_a_dead_consumer_left_pending_are_claimed(bus, world):
+@pytest.mark.parametrize("options", ["", "?decode_responses=true"])
+async def test_entries_that_a_dead_consumer_left_pending_are_claimed(bus, world, options):
+    bus.url += options
     await bus.client.xgroup_create(bus.name, "sagas", mkstream=True)
     for number in range(20):
         await bus.send_model(Placed(order_id=str(number), amount=1))
