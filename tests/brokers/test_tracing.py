@@ -29,3 +29,25 @@ async def test_a_trace_goes_from_a_producer_through_the_outbox_and_back(bus, wor
     assert (
         spans["message Größe"].context.trace_id == int(TRACE, 16) != spans["message Placed"].context.trace_id
     )
+
+
+async def test_a_dotnet_message_brings_its_id_tenant_and_broker_to_the_handler_and_its_span(bus, kind, world):
+    exporter, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    envelope = b"""{"messageId": "m-1", "messageType": ["urn:message:Shop:Placed"],
+                    "message": {"OrderId": "1", "Amount": 5}, "headers": {"tenant": "acme"}}"""
+    async with (
+        world.coordinator(observer=Telemetry(tracer_provider=provider)) as coordinator,
+        bus.bound(coordinator, headers=["tenant"], unknown="ignore"),
+    ):
+        await bus.send(b"{}", {"type": "Shipped"})
+        await bus.send(envelope, {"content-type": "application/vnd.masstransit+json"})
+        await world.has_done(1)
+        await bus.is_left_with(0)
+    [(message, context)] = world.done
+    assert message == Placed(order_id="1", amount=5)
+    assert (context.message_id, context.metadata) == ("m-1", {"tenant": "acme"})
+    assert not await bus.dead_letters()
+    [span] = [each for each in exporter.get_finished_spans() if each.name == "message Placed"]
+    assert span.attributes["messaging.system"] == kind
+    assert bus.name in span.attributes["messaging.destination.name"]

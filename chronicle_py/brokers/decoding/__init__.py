@@ -8,15 +8,12 @@ from chronicle_py.brokers.decoding.delivery import Delivery, Source, as_text
 from chronicle_py.brokers.decoding.naming import UnknownType
 from chronicle_py.brokers.decoding.options import DecoderOptions, IntakeOptions
 
-Naming = IntakeOptions
-
 __all__ = [
     "Decoded",
     "Decoder",
     "DecoderOptions",
     "Delivery",
     "IntakeOptions",
-    "Naming",
     "Source",
     "UnknownType",
     "as_text",
