@@ -5,15 +5,13 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from pydantic_core import from_json
-
 from chronicle_py.clock import to_datetime
 from chronicle_py.context import Metadata
 from chronicle_py.definition.table import Definition
 from chronicle_py.errors import Failure, UnreadableSaga, revive
+from chronicle_py.stored.codec import plain_json
 from chronicle_py.stored.entries import Entry, effect_key, undo_key
 from chronicle_py.stored.history import SETTLED, WITH_A_PERSON, History, Logged
-from chronicle_py.stored.messages import split_message
 from chronicle_py.stored.record import UNWINDING, Case, Record
 from chronicle_py.views import AttentionReason, CompensationStatus, Effect, EffectStatus, Event
 
@@ -57,7 +55,7 @@ class EffectReader:
                 return route.codec.read(payload, f"The logged {name}")
             except UnreadableSaga as error:
                 self.unreadable = self.unreadable or error
-        return plain_json(split_message(payload)[0])
+        return plain_json(payload)
 
     def effect(self, logged: Logged) -> Effect:
         record, sequence = self._record, logged.sequence
@@ -111,13 +109,6 @@ class EffectReader:
             with suppress(Exception):
                 return self._definition.route_named(name).evidence.load(raw)
         return plain_json(raw)
-
-
-def plain_json(raw: bytes) -> Any:
-    try:
-        return from_json(raw)
-    except ValueError:
-        return raw.decode(errors="replace")
 
 
 def optional_time(millis: int | None) -> datetime | None:

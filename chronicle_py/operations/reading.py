@@ -8,8 +8,9 @@ from chronicle_py.clock import to_datetime
 from chronicle_py.errors import SagaNotFound, UnreadableSaga, WaitTimeout, describe, revive
 from chronicle_py.operations.attention import explain
 from chronicle_py.provider.records import StateRecord
-from chronicle_py.reporting import EffectReader, effect_cases, optional_time, plain_json, saga_error
+from chronicle_py.reporting import EffectReader, effect_cases, optional_time, saga_error
 from chronicle_py.runtime.engine import Engine
+from chronicle_py.stored.codec import plain_json
 from chronicle_py.stored.encoding import decode_record
 from chronicle_py.stored.entries import NO_PAYLOAD, effect_key
 from chronicle_py.stored.history import History

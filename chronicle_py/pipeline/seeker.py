@@ -45,7 +45,7 @@ class Delivery:
         self.keys: list[str] = []
         """What tells duplicates, under the type's name and then its former names."""
         if identity is None:
-            self.fingerprint = _digest(route.name.encode() + route.codec.canonical(payload))
+            self.fingerprint = _digest(route.name.encode() + route.codec.canonical_in_format_1(payload))
         else:
             identity = one_spelling(identity)
             for name in route.names:

@@ -1,61 +1,78 @@
-"""Users' values as JSON: what comes back equals what went in, or it is refused."""
+"""Users' values as JSON: what comes back equals what went in, or it is refused.
 
-import dataclasses
-from collections.abc import Iterator, Mapping
-from datetime import datetime
-from typing import Any, TypeVar, get_args, get_origin
+The usual paths are here, written for speed. `values/` has what the unusual ones need.
+"""
 
-from pydantic import BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
-from pydantic_core import from_json
+import marshal
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime, time
+from functools import partial
+from typing import Any, TypeVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import TypeAdapter
 
 from chronicle_py.errors import ChronicleError, UnreadableSaga, UnstorableValue
+from chronicle_py.stored.values.defaults import Defaults
+from chronicle_py.stored.values.equality import ATOMS, fields_of, identical, is_leaf, same_value
+from chronicle_py.stored.values.layouts import Layouts, depth_of, layouts_of
+from chronicle_py.stored.values.payloads import TAB, Notes, field_paths, join, plain_json, split
+from chronicle_py.stored.values.reading import Reader, Unfit
+from chronicle_py.stored.values.round_trips import Earlier, RoundTrip
+from chronicle_py.stored.values.schemas import (
+    MOMENTS,
+    SETS,
+    VALIDATORS,
+    Schema,
+    has_serializer,
+    has_validator,
+)
+from chronicle_py.stored.values.storable import is_model, never_storable
+from chronicle_py.stored.values.zones import with_zones, zones_in
+
+__all__ = ["MAX_VALUE_BYTES", "Codec", "TCodec", "codec_for", "is_model", "plain_json", "same_value"]
 
 MAX_VALUE_BYTES = 2 * 1024 * 1024
 
-_CODE = ("default_factory", "function", "post_init", "custom_init")
-_NO_CODE = (None, False, list, dict, set)
-
-
-def is_model(annotation: Any) -> bool:
-    return isinstance(annotation, type) and (
-        issubclass(annotation, BaseModel) or dataclasses.is_dataclass(annotation)
-    )
-
-
-def _settings(schema: object) -> Iterator[tuple[object, object]]:
-    """Each key of a pydantic core schema with its value, at any depth."""
-    if isinstance(schema, dict):
-        yield from schema.items()
-        schema = [*schema.values()]
-    if isinstance(schema, list | tuple):
-        for part in schema:
-            yield from _settings(part)
+_NO_CODE = (None, list, dict, set)
 
 
 class Codec:
-    """Errors name fields, never values, which may be confidential."""
+    """Stores and loads the values of one type.
+
+    Errors name fields, never values, which may be confidential. So each is raised after its `except`
+    block has ended: within it, even `from None` would keep pydantic's error as the context.
+    """
 
     def __init__(self, annotation: Any, scope: Mapping[str, Any] | None = None) -> None:
-        if fault := next(_never_storable(annotation, getattr(annotation, "__name__", ""), set()), None):
+        if fault := next(never_storable(annotation, getattr(annotation, "__name__", ""), set()), None):
             raise TypeError(fault)
         adapter: TypeAdapter[Any] = TypeAdapter(annotation)
         adapter.rebuild(_types_namespace=scope or {})
-        self._annotation = annotation
-        settings = [*_settings(adapter.core_schema)]
-        self._keeps_extras = ("extra_fields_behavior", "allow") in settings
-        self._has_defaults = ("type", "default") in settings
-        self.runs_user_code = any(key in _CODE and value not in _NO_CODE for key, value in settings)
-        """If not, a model built with no arguments is the same every time."""
-        self._to_json = adapter.serializer.to_json
-        self._from_json = adapter.validator.validate_json
-
-    def dump(self, value: Any, only: set[str] | None = None) -> bytes:
+        self._schema = schema = Schema(adapter.core_schema)
         # Without warnings, which cost more than the dump: `store` finds the same faults by reading back.
-        return self._to_json(value, include=only, round_trip=True, by_alias=False, warnings=False)
-
-    def load(self, raw: bytes) -> Any:
-        # Not strict, or a before-validator would leave a Decimal or a datetime as text that is refused.
-        return self._from_json(raw, strict=False, by_name=True, by_alias=False)
+        self._write = partial(adapter.serializer.to_json, round_trip=True, by_alias=False, warnings=False)
+        self._to_json = adapter.serializer.to_json
+        self._from_json: Callable[..., Any] = adapter.validator.validate_json
+        if schema.has_setting("strict", True) or any("validation_alias" in node for node in schema.nodes):
+            # Not strict, or a before-validator would leave a Decimal or a datetime as text that is refused.
+            self._from_json = partial(self._from_json, strict=False, by_name=True, by_alias=False)
+        self._reader = Reader(schema, self._write)
+        self._layouts = layouts_of(schema)
+        self._round_trip = RoundTrip(self._reader, self._layouts, self._write)
+        self._defaults = Defaults(schema) if "default" in schema.kinds else None
+        self._rules_may_choose = self._reader.rules_may_choose
+        self._has_validators = any(map(has_validator, schema.nodes))
+        self._has_serializers = any(map(has_serializer, schema.nodes))
+        self._dumps_vary = self._has_serializers or not schema.kinds.isdisjoint(SETS)
+        self._may_have_zones = not schema.kinds.isdisjoint((*MOMENTS, *VALIDATORS))
+        self._depth = depth_of(schema, schema.root)
+        layout = self._layouts.get(annotation) if is_model(annotation) else None
+        self._is_flat = bool(layout and layout.is_model and not (layout.not_plain or layout.keeps_extras))
+        self.runs_user_code = self._has_validators or self._has_serializers
+        """If not, a model built with no arguments is the same every time."""
+        self.runs_user_code |= any(node.get("default_factory") not in _NO_CODE for node in schema.nodes)
 
     def store(
         self,
@@ -63,56 +80,133 @@ class Codec:
         what: str,
         error: type[ChronicleError] = UnstorableValue,
         before: bytes | None = None,
+        copied_from: Iterable[tuple["Codec", bytes]] = (),
     ) -> tuple[bytes, Any]:
-        """The JSON for a value, and the copy that it gives back. The JSON is `before` if nothing changed."""
+        """The payload for a value, and the copy that it gives back.
+
+        `before` is the payload that the value was loaded from, and is itself returned if nothing has changed.
+        A rule may refuse a part that it refuses there too, or in a payload of `copied_from`.
+        """
+        body = copy = None
+        zoned: list[Any] = []
         try:
-            raw = self.dump(value)
-        except Exception as fault:
-            raise error(f"{what} can't be stored: {self._why_unwritable(value, fault)}") from None
-        if len(raw) > MAX_VALUE_BYTES:
-            raise error(f"{what} is {len(raw):,} bytes as JSON, over the limit of 2 MiB")
-        try:
-            copy = self.load(raw)
-            if _plainly_equal(value, copy) or (path := _difference(value, copy)) is None:
-                return (before if before == raw else raw), copy
-        except Exception as fault:
-            raise error(f"{what} could not be read back once stored: {_explain(fault)}") from None
-        hint = "; annotate its type" if self._annotation is Any else ""
-        raise error(f"{what} would not come back from the store as it is: {_name(path)} would change{hint}")
+            body = self._to_json(value, round_trip=True, by_alias=False, warnings=False)
+            if len(body) > MAX_VALUE_BYTES or type(copy := self._from_json(body)) is not type(value):
+                came_back: object = False
+            elif self._is_flat:
+                came_back = value.__dict__ == copy.__dict__
+            elif self._depth == "deep":
+                came_back = _plainly_equal(value, copy, self._layouts, zoned)
+            else:
+                came_back = value == copy and (self._depth == "plain" or marshal.dumps(value))
+        except Exception:
+            came_back = False
+        if body is None:
+            raise error(f"{what} can't be stored: {self._why_unwritable(value)}")
+        if len(body) > MAX_VALUE_BYTES:
+            raise error(f"{what} is {len(body):,} bytes as JSON, over the limit of 2 MiB")
+        raw = body
+        if not came_back or zoned or self._defaults or self._rules_may_choose:
+            notes: Notes = {}
+            problem = ""
+            if came_back and not self._rules_may_choose and not (zoned and self._has_validators):
+                if zoned:
+                    notes["zones"] = zones_in(value, self._layouts)
+                    copy = with_zones(copy, notes["zones"], self._layouts)
+            else:
+                sources = [(self, before)] if before else []
+                try:
+                    copy = self._round_trip.copy(value, body, notes, _earlier([*sources, *copied_from]))
+                except Unfit as unfit:
+                    problem = str(unfit)
+            if problem:
+                raise error(f"{what} {problem}")
+            raw = self._noted(value, body, notes, copy)
+            if len(raw) - len(body) > MAX_VALUE_BYTES:
+                raise error(
+                    f"{what} has so many unset fields or time zones that they are over the limit of 2 MiB"
+                )
+        if before is not None and (
+            raw == before or ((self._dumps_vary or body in before) and self._holds(before, raw, copy))
+        ):
+            return before, copy
+        return raw, copy
+
+    def dump(self, value: Any) -> bytes:
+        """The payload for a value, with no check that it comes back."""
+        with suppress(Exception):
+            zones = zones_in(value, self._layouts) if self._may_have_zones else None
+            return self._noted(value, self._write(value), {"zones": zones} if zones else {})
+        raise UnstorableValue(f"A value can't be stored: {self._why_unwritable(value)}")
+
+    def load(self, raw: bytes) -> Any:
+        """The value of a payload that is known to be readable."""
+        if TAB not in raw and not self._rules_may_choose:
+            try:
+                return self._from_json(raw)
+            except Exception:
+                pass
+        return self._read(raw, "A stored value", None)
 
     def read(self, raw: bytes, what: str) -> Any:
         """Load what other code may have stored. It refuses to drop a field, which may have been renamed."""
+        return self._read(raw, what, "forbid")
+
+    def _read(self, raw: bytes, what: str, extra: str | None) -> Any:
         try:
-            value = self._from_json(raw, strict=False, by_name=True, by_alias=False, extra="forbid")
-            return self.load(raw) if self._keeps_extras else value
-        except Exception as fault:
-            problems = fault.errors() if isinstance(fault, ValidationError) else []
-        try:
-            value = self.load(raw)
-        except Exception as fault:
-            raise UnreadableSaga(
-                f"{what} can't be read by this code: {_explain(fault)}. "
-                "Deploy code that can, or upgrade the stored form in a before-validator."
-            ) from None
-        # The model may keep extra fields of its own accord.
-        extra = {each["loc"][-1] for each in problems if each["type"].startswith(("extra_", "unexpected_"))}
-        for path in _dropped(from_json(raw), from_json(self.dump(value))):
-            if path[-1] in extra:
-                raise UnreadableSaga(
-                    f"{what} has {_name(path)}, which this code would drop. "
-                    "Deploy code that has it, or remove it in a before-validator."
-                )
+            body, notes = split(raw)
+            zones = notes.get("zones")
+            careful = self._rules_may_choose or (zones and self._has_validators) or "by_shape" in notes
+            careful = careful or bool(extra and self._reader.keeps_extras)
+            if not careful:
+                try:
+                    value = self._from_json(body, extra=extra)
+                except Exception:
+                    careful = True
+            if careful:
+                value = self._reader.read(body, notes)
+            return self._restored(with_zones(value, zones, self._layouts) if zones else value, notes)
+        except Unfit as unfit:
+            problem = str(unfit)
+        except ZoneInfoNotFoundError as fault:
+            problem = f"can't be read here: {self._reader.explain.fault(fault)}."
+        except Exception:
+            problem = "is corrupt. Restore it from a backup."
+        raise UnreadableSaga(f"{what} {problem}")
+
+    def _noted(self, value: Any, body: bytes, notes: Notes, copy: Any = None) -> bytes:
+        if self._defaults and (defaults := self._defaults.note(value, body)):
+            notes["defaults"] = defaults
+        return join(body, notes)
+
+    def _restored(self, value: Any, notes: Notes) -> Any:
         return value
 
-    def _why_unwritable(self, value: Any, fault: Exception) -> str:
-        deep = "Circular" in str(fault) or "depth exceeded" in str(fault)
-        why = "is nested too deeply, or contains itself" if deep else "holds a value that has no JSON form"
-        for name in fields_of(value) or ():
+    def _holds(self, before: bytes, raw: bytes, copy: Any) -> bool:
+        """Whether other bytes hold the same value, in today's shape."""
+        with suppress(ValueError, UnreadableSaga):
+            (old, old_notes), (new, notes) = split(before), split(raw)
+            if any(old_notes.get(each) != notes.get(each) for each in ("zones", "unset")):
+                return False
+            if old == new or not (self._has_serializers or len(old) == len(new)):
+                return old == new
+            return identical(self.load(before), copy) and field_paths(old) == field_paths(new)
+        return False
+
+    def _why_unwritable(self, value: Any) -> str:
+        for name in [*(fields_of(value) or ()), None]:
             try:
-                self.dump(value, {name})
-            except Exception:
-                return f"field {name!r} {why}"
-        return f"this {type(value).__name__} {why}"
+                self._write(value, include=name and {name})
+            except Exception as fault:
+                deep = "Circular" in str(fault) or "depth exceeded" in str(fault)
+                where = self._reader.explain.place([name]) if name else f"this {type(value).__name__}"
+                why = (
+                    "is nested too deeply, or contains itself"
+                    if deep
+                    else "holds a value that has no JSON form"
+                )
+                return f"{where} {why}"
+        return "its serialiser failed"
 
 
 TCodec = TypeVar("TCodec", bound=Codec)
@@ -130,94 +224,44 @@ def codec_for(kind: type[TCodec], annotation: Any, scope: Mapping[str, Any] | No
     return codec
 
 
-Path = tuple[Any, ...]
+def _earlier(sources: list[tuple[Codec, bytes]]) -> list[Earlier]:
+    return [Earlier(codec._round_trip, partial(codec.load, raw)) for codec, raw in sources]
 
 
-def _name(path: Path) -> str:
-    return f"field {'.'.join(str(part)[:100] for part in path)!r}" if path else "its type or value"
-
-
-def _explain(fault: Exception) -> str:
-    if not isinstance(fault, ValidationError):
-        return f"a validator raised {type(fault).__name__}"
-    problems = fault.errors(include_input=False)[:5]
-    return "; ".join(f"{_name(each['loc'])}: {each['msg']}" for each in problems)
-
-
-def fields_of(value: Any) -> dict[str, Any] | None:
-    if isinstance(value, BaseModel):
-        return {
-            **{name: vars(value).get(name) for name in type(value).model_fields},
-            **(value.model_extra or {}),
-        }
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
-    return None
-
-
-def same_value(one: Any, other: Any) -> bool:
-    """Equality by value."""
-    return _difference(one, other) is None
-
-
-def plain_json(raw: bytes) -> Any:
-    """A payload as plain JSON, for readers with no classes. It never raises."""
-    value, separator, _ = raw.partition(b",\t")
-    try:
-        return from_json(value[1:] if separator else raw)
-    except ValueError:
-        return raw.decode(errors="replace")
-
-
-def _plainly_equal(value: Any, copy: Any) -> bool:
-    if type(value) is not type(copy):
-        return False
-    fields = getattr(value, "__dict__", None)
-    if fields is None or isinstance(value, dict | list):
-        return bool(value == copy)
-    return bool(fields == copy.__dict__) and not getattr(value, "__pydantic_extra__", None)
-
-
-def _difference(value: Any, copy: Any, path: Path = ()) -> Path | None:
-    """Where two values first differ. Private attributes don't count, as they aren't stored."""
-    if (fields := fields_of(value)) is not None:
-        if type(value) is not type(copy):
-            return path
-        value, copy = fields, fields_of(copy)
-    elif value == copy:
-        return None
-    elif isinstance(value, datetime) and isinstance(copy, datetime):
-        # In the hour that a zone repeats, `==` is false even for the same instant.
-        return None if value.isoformat() == copy.isoformat() else path
-    if isinstance(value, dict) and isinstance(copy, dict) and value.keys() == copy.keys():
-        parts = list(value)
-    elif isinstance(value, list | tuple) and type(value) is type(copy) and len(value) == len(copy):
-        parts = list(range(len(value)))
-    else:
-        return path
-    differences = (_difference(value[part], copy[part], (*path, part)) for part in parts)
-    return next(filter(None, differences), None)
-
-
-def _dropped(stored: Any, kept: Any, path: Path = ()) -> Iterator[Path]:
-    if isinstance(stored, dict) and isinstance(kept, dict):
-        for key, value in stored.items():
-            yield from _dropped(value, kept[key], (*path, key)) if key in kept else [(*path, key)]
-    elif isinstance(stored, list) and isinstance(kept, list):
-        for index, (value, other) in enumerate(zip(stored, kept, strict=False)):
-            yield from _dropped(value, other, (*path, index))
-
-
-def _never_storable(annotation: Any, path: str, seen: set[type]) -> Iterator[str]:
-    base = get_origin(annotation) or annotation
-    if isinstance(base, type) and issubclass(base, SecretStr | SecretBytes | Secret):
-        yield f"{path} is a secret, which would be stored as asterisks"
-    for argument in get_args(annotation):
-        yield from _never_storable(argument, path, seen)
-    if is_model(annotation) and annotation not in seen:
-        seen.add(annotation)
-        described = getattr(annotation, "__pydantic_fields__", None)
-        for name, field in (described or getattr(annotation, "__dataclass_fields__", {})).items():
-            if described and field.exclude:
-                yield f"{path}.{name} is excluded from serialisation"
-            yield from _never_storable(field.annotation if described else field.type, f"{path}.{name}", seen)
+def _plainly_equal(value: Any, copy: Any, layouts: Layouts, zoned: list[Any]) -> bool:
+    """A quick `same_value`, which says no or raises when in doubt. Times that need a note go to `zoned`."""
+    ones, others = [value], [copy]
+    for one, other in zip(ones, others, strict=False):
+        if (kind := type(one)) is not type(other):
+            return False
+        if layout := layouts.get(kind):
+            is_model, plain, untyped, deep, keeps_extras, _ = layout
+            if keeps_extras:
+                ones.append(one.__pydantic_extra__)
+                others.append(other.__pydantic_extra__)
+            if is_model:
+                one, other = one.__dict__, other.__dict__
+            if plain and plain(one) != plain(other):
+                return False
+            # It raises for any type that isn't built in, and so might have an `__eq__` of its own.
+            if untyped and marshal.dumps(part := untyped(one)) and part != untyped(other):
+                return False
+            for part_of in deep:
+                ones.append(part_of(one))
+                others.append(part_of(other))
+        elif kind is list or kind is tuple or kind is dict:
+            if len(one) != len(other):
+                return False
+            ones += one
+            others += other
+            if kind is dict:
+                ones += one.values()
+                others += other.values()
+        elif kind is datetime or kind is time:
+            if one != other:
+                return False
+            if one.fold or isinstance(one.tzinfo, ZoneInfo):
+                zoned.append(one)
+        elif not (kind in ATOMS or is_leaf(kind)) or one != other:
+            return False
+    return True

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import pytest
-from pydantic import BaseModel, create_model, model_validator
+from pydantic import BaseModel, Field, create_model, model_validator
 
 from chronicle_py import (
     ChronicleError,
@@ -64,12 +64,17 @@ def data_with(**fields):
     return create_model("OrderData", __base__=OrderData, **fields)
 
 
+def drawn(value):
+    """A factory's value is no default, so no code may drop it."""
+    return Field(default_factory=lambda: value)
+
+
 class Address(BaseModel):
     town: str = "Oslo"
 
 
 class FullAddress(Address):
-    postcode: str = "0150"
+    postcode: str = drawn("0150")
 
 
 @dataclass
@@ -78,8 +83,12 @@ class PlainData:
 
 
 MISMATCHES = {
-    "a field it would drop": (release(data_with(coupon=(str, "SAVE"))), release(), "coupon"),
-    "a field that a dataclass would drop": (release(), release(PlainData), "extra"),
+    "a field it would drop": (release(data_with(coupon=(str, drawn("SAVE")))), release(), "coupon"),
+    "a field that a dataclass would drop": (
+        release(data_with(extra=(str, drawn("gift")))),
+        release(PlainData),
+        "extra",
+    ),
     "a nested field it would drop": (
         release(data_with(to=(list[FullAddress], [FullAddress()]))),
         release(data_with(to=(list[Address], []))),
@@ -133,7 +142,7 @@ async def test_a_worker_that_cannot_read_a_saga_shows_why_and_leaves_it_to_other
 
 
 async def test_old_code_notices_a_field_that_new_code_added_since_its_own_last_write(start):
-    new, old = await start(release(data_with(coupon=(str, "SAVE")))), await start(release())
+    new, old = await start(release(data_with(coupon=(str, drawn("SAVE"))))), await start(release())
     await old.send(Placed())
     await new.send(Paid())
 

@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, computed_fiel
 
 from chronicle_py import InvalidMessage, Saga, compensates, starts
 from chronicle_py.provider import LogRange, Stream
+from chronicle_py.stored.codec import plain_json
 from tests.engine.orders import Cancelled, Noted, OrderData, Paid, Placed, Receipt, Shop
 
 
@@ -202,5 +203,6 @@ async def test_what_is_stored_is_versioned_json_that_names_no_module(store, worl
 
     lines = [line for each in (record, *entries) for line in each.body.splitlines()]
     assert header["format"] == 1
-    assert {"order_id": "o-1", "note": None} in [json.loads(line) for line in lines]
+    assert {"order_id": "o-1", "note": None} in [plain_json(line) for line in lines]
+    assert len([json.loads(line) for line in lines]) > 2
     assert [line for line in lines if Placed.__module__.encode() in line] == []

@@ -1,0 +1,1 @@
+"""The parts that `codec` and `messages` are made of."""
