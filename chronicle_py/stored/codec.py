@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime, time
 from functools import partial
+from operator import eq
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -17,7 +18,15 @@ from chronicle_py.errors import ChronicleError, UnreadableSaga, UnstorableValue
 from chronicle_py.stored.values.defaults import Defaults
 from chronicle_py.stored.values.equality import ATOMS, fields_of, identical, is_leaf, same_value
 from chronicle_py.stored.values.layouts import Layouts, depth_of, layouts_of
-from chronicle_py.stored.values.payloads import TAB, Notes, field_paths, join, plain_json, split
+from chronicle_py.stored.values.payloads import (
+    ONLY_DEFAULTS,
+    TAB,
+    Notes,
+    field_paths,
+    join,
+    plain_json,
+    split,
+)
 from chronicle_py.stored.values.reading import Reader, Unfit
 from chronicle_py.stored.values.round_trips import Earlier, RoundTrip
 from chronicle_py.stored.values.schemas import (
@@ -35,6 +44,7 @@ __all__ = ["MAX_VALUE_BYTES", "Codec", "TCodec", "codec_for", "is_model", "plain
 
 MAX_VALUE_BYTES = 2 * 1024 * 1024
 
+_LONG = 8
 _NO_CODE = (None, list, dict, set)
 
 
@@ -69,7 +79,8 @@ class Codec:
         self._may_have_zones = not schema.kinds.isdisjoint((*MOMENTS, *VALIDATORS))
         self._depth = depth_of(schema, schema.root)
         layout = self._layouts.get(annotation) if is_model(annotation) else None
-        self._is_flat = bool(layout and layout.is_model and not (layout.not_plain or layout.keeps_extras))
+        self._whole = layout and layout.whole
+        self._may_need_notes = bool(self._defaults or self._rules_may_choose)
         self.runs_user_code = self._has_validators or self._has_serializers
         """If not, a model built with no arguments is the same every time."""
         self.runs_user_code |= any(node.get("default_factory") not in _NO_CODE for node in schema.nodes)
@@ -93,8 +104,10 @@ class Codec:
             body = self._to_json(value, round_trip=True, by_alias=False, warnings=False)
             if len(body) > MAX_VALUE_BYTES or type(copy := self._from_json(body)) is not type(value):
                 came_back: object = False
-            elif self._is_flat:
-                came_back = value.__dict__ == copy.__dict__
+            elif value is copy:
+                came_back = True
+            elif whole := self._whole:
+                came_back = whole(value) == whole(copy)
             elif self._depth == "deep":
                 came_back = _plainly_equal(value, copy, self._layouts, zoned)
             else:
@@ -106,7 +119,7 @@ class Codec:
         if len(body) > MAX_VALUE_BYTES:
             raise error(f"{what} is {len(body):,} bytes as JSON, over the limit of 2 MiB")
         raw = body
-        if not came_back or zoned or self._defaults or self._rules_may_choose:
+        if not came_back or zoned or self._may_need_notes:
             notes: Notes = {}
             problem = ""
             if came_back and not self._rules_may_choose and not (zoned and self._has_validators):
@@ -141,15 +154,23 @@ class Codec:
 
     def load(self, raw: bytes) -> Any:
         """The value of a payload that is known to be readable."""
-        if TAB not in raw and not self._rules_may_choose:
-            try:
-                return self._from_json(raw)
-            except Exception:
-                pass
+        try:
+            if not self._rules_may_choose:
+                if TAB not in raw:
+                    return self._from_json(raw)
+                if (tab := raw.find(ONLY_DEFAULTS)) > 0:
+                    return self._from_json(raw[1 : tab - 1])
+        except Exception:
+            pass
         return self._read(raw, "A stored value", None)
 
     def read(self, raw: bytes, what: str) -> Any:
         """Load what other code may have stored. It refuses to drop a field, which may have been renamed."""
+        if TAB not in raw and not (self._rules_may_choose or self._reader.keeps_extras):
+            try:
+                return self._from_json(raw, extra="forbid")
+            except Exception:
+                pass
         return self._read(raw, what, "forbid")
 
     def _read(self, raw: bytes, what: str, extra: str | None) -> Any:
@@ -231,11 +252,16 @@ def _earlier(sources: list[tuple[Codec, bytes]]) -> list[Earlier]:
 def _plainly_equal(value: Any, copy: Any, layouts: Layouts, zoned: list[Any]) -> bool:
     """A quick `same_value`, which says no or raises when in doubt. Times that need a note go to `zoned`."""
     ones, others = [value], [copy]
-    for one, other in zip(ones, others, strict=False):
+    while ones:
+        one, other = ones.pop(), others.pop()
         if (kind := type(one)) is not type(other):
             return False
         if layout := layouts.get(kind):
-            is_model, plain, untyped, deep, keeps_extras, _ = layout
+            whole, is_model, plain, untyped, deep, keeps_extras, _ = layout
+            if whole:
+                if whole(one) != whole(other):
+                    return False
+                continue
             if keeps_extras:
                 ones.append(one.__pydantic_extra__)
                 others.append(other.__pydantic_extra__)
@@ -252,6 +278,18 @@ def _plainly_equal(value: Any, copy: Any, layouts: Layouts, zoned: list[Any]) ->
         elif kind is list or kind is tuple or kind is dict:
             if len(one) != len(other):
                 return False
+            if (
+                len(one) > _LONG
+                and kind is not dict
+                and len(kinds := {*map(type, one), *map(type, other)}) == 1
+            ):
+                # Items of one plain type are compared with no loop of ours.
+                item = kinds.pop()
+                if item in ATOMS and one == other:
+                    continue
+                whole = layouts[item].whole if item in layouts else None
+                if whole and all(map(eq, map(whole, one), map(whole, other))):
+                    continue
             ones += one
             others += other
             if kind is dict:

@@ -4,9 +4,11 @@ Idempotency keys are derived from it, so a change to this form changes them.
 """
 
 from collections.abc import Mapping
-from datetime import datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from enum import Enum
 from typing import Any
+from uuid import UUID
 
 from pydantic import BaseModel
 from pydantic_core import to_json
@@ -15,6 +17,7 @@ from chronicle_py.stored.values.defaults import Defaults
 from chronicle_py.stored.values.equality import ATOMS, SEQUENCES, fields_of, is_leaf, state_of
 from chronicle_py.stored.values.schemas import CLASSES, Schema
 
+_IMMUTABLE = (*ATOMS, date, time, timedelta, Decimal, Enum, UUID)
 _UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
@@ -64,10 +67,11 @@ class Canonical:
             if defaults and defaults.is_default(kind, name, part):
                 continue
             # A dataclass doesn't know which fields were set, so all that it holds counts.
-            filled = name in factories and isinstance(owner, BaseModel) and name not in owner.model_fields_set
-            if not filled:
+            unset = isinstance(owner, BaseModel) and name not in owner.model_fields_set
+            # An unset list may have been filled in place. An unset number is some release's default.
+            if not (unset and (name in factories or isinstance(part, _IMMUTABLE))):
                 form[name] = part if type(part) in ATOMS else self._form(part)
-            elif factories[name] is type(part) and isinstance(part, BaseModel):
+            elif factories.get(name) is type(part) and isinstance(part, BaseModel):
                 # Its sender may have gone on to set a field of what the factory made.
                 inner = self._form(part)
                 form |= {name: inner} if inner.keys() - {""} else {}

@@ -42,8 +42,8 @@ class Defaults:
         self._schema = schema
         self._has_serializers = any(map(has_serializer, schema.nodes))
         self._forms: Noted = {}
-        self._varying: dict[type, list[str]] = {}
-        for owner in schema.classes.values():
+        self._varying: dict[type, set[str]] = {}
+        for owner in schema.classes:
             self._add_class(owner)
         self._signs = [
             (key, [to_json({name: form})[1:-1] for name, forms in fields.items() for form in forms])
@@ -82,7 +82,7 @@ class Defaults:
                 continue
             self.values.setdefault(kind, {})[name] = values
             if keys_vary or self._dumps_vary(node, values[0]):
-                self._varying.setdefault(kind, []).append(name)
+                self._varying.setdefault(kind, set()).add(name)
             else:
                 forms[name] = self._forms_of(node, owner.get("config"), values)
         # Classes with the same fields can't be told apart, so only what they agree on holds.
@@ -141,7 +141,7 @@ class Defaults:
             if isinstance(value, RootModel):
                 pairs.append((value.root, stored))
             elif (fields := fields_of(value)) is not None and isinstance(stored, dict):
-                for name in self._varying.get(type(value), ()):
+                for name in sorted(self._varying.get(type(value), ())):
                     if name in stored and self.is_default(type(value), name, fields[name]):
                         yield stored, name
                 pairs += [(part, stored.get(name)) for name, part in fields.items()]

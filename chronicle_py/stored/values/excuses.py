@@ -1,7 +1,6 @@
 """Tells a rule's refusal of what was stored already from its refusal of something new."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
 from copy import copy
 from typing import Any, NoReturn
 
@@ -24,21 +23,24 @@ class _Changed:
 _CHANGED = _Changed()
 
 
-def unexcused(refusals: list[Refusal], earlier: Iterable[Refusal]) -> Refusal | None:
+def unexcused(refusals: list[Refusal], earlier: list[Refusal]) -> Refusal | None:
     """The first refusal that is new. Each earlier one excuses one, wherever its value has moved."""
-    unused: defaultdict[tuple[str, str], list[Refusal]] = defaultdict(list)
+    unused: defaultdict[tuple[str, str], deque[Refusal]] = defaultdict(deque)
     for each in earlier:
         unused[each.rule, label(each.value)].append(each)
     changed = []
     for refusal in refusals:
         alike = unused[refusal.rule, label(refusal.value)]
-        if alike and same_value(alike[-1].value, refusal.value):
-            alike.pop()
+        if alike and same_value(alike[0].value, refusal.value):
+            alike.popleft()
         else:
             changed.append(refusal)
     left: defaultdict[str, deque[Refusal]] = defaultdict(deque)
-    for (rule, _), alike in unused.items():
-        left[rule] += alike
+    spare = {id(each) for alike in unused.values() for each in alike}
+    # In their first order, so that a list's items find theirs at the first try.
+    for each in earlier:
+        if id(each) in spare:
+            left[each.rule].append(each)
     return next((each for each in changed if not _use_excuse(each, left[each.rule])), None)
 
 

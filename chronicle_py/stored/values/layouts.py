@@ -15,8 +15,10 @@ _DEEP = (*CLASSES, *MOMENTS, *VALIDATORS, "is-instance", "call")
 
 
 class Layout(NamedTuple):
+    whole: Getter | None
+    """Gets all of an instance, if all of it is plain."""
     is_model: bool
-    """If so, the getters take the instance's `__dict__`."""
+    """If so, the getters below take the instance's `__dict__`."""
     plain: Getter | None
     untyped: Getter | None
     deep: tuple[Getter, ...]
@@ -38,20 +40,30 @@ def depth_of(schema: Schema, node: Node) -> Depth:
 
 
 def layouts_of(schema: Schema) -> Layouts:
-    return {kind: _layout(schema, node) for kind, node in schema.classes.items()}
+    # A generic dataclass has a node for each of its uses.
+    uses: dict[type, list[Node]] = {}
+    for node in schema.classes:
+        uses.setdefault(node["cls"], []).append(node)
+    return {kind: _layout(schema, nodes) for kind, nodes in uses.items()}
 
 
-def _layout(schema: Schema, owner: Node) -> Layout:
+def _layout(schema: Schema, uses: list[Node]) -> Layout:
+    owner, fields = uses[0], [schema.fields(each) for each in uses]
     names: dict[Depth, list[str]] = {"plain": [], "untyped": [], "deep": []}
-    for name, field in schema.fields(owner).items():
-        names[depth_of(schema, field)].append(name)
+    for name in fields[0]:
+        depths = {depth_of(schema, each[name]) for each in fields}
+        names[depths.pop() if len(depths) == 1 else "deep"].append(name)
     is_model = owner["type"] == "model"
     getter: Callable[..., Getter] = itemgetter if is_model else attrgetter
+    plain = getter(*names["plain"]) if names["plain"] else None
+    keeps_extras = is_model and owner.get("config", {}).get("extra_fields_behavior") == "allow"
+    is_flat = not (names["untyped"] or names["deep"] or keeps_extras)
     return Layout(
+        (attrgetter("__dict__") if is_model else plain) if is_flat else None,
         is_model,
-        getter(*names["plain"]) if names["plain"] else None,
+        plain,
         getter(*names["untyped"]) if names["untyped"] else None,
         tuple(map(getter, names["deep"])),
-        is_model and owner.get("config", {}).get("extra_fields_behavior") == "allow",
+        keeps_extras,
         (*names["untyped"], *names["deep"]),
     )

@@ -10,6 +10,9 @@ Notes = dict[str, Any]
 TAB = ord("\t")
 """It comes before the notes, and compact JSON has no other."""
 
+ONLY_DEFAULTS = b'\t{"defaults":'
+"""That note is written last, so one that comes first is alone. Code that has every field can skip it."""
+
 _SEPARATOR = b",\t"
 
 

@@ -28,7 +28,7 @@ class RoundTrip:
 
     def copy(self, value: Any, body: bytes, notes: Notes, earlier: list[Earlier]) -> Any:
         """What `body` gives back, if that is `value`. It adds to `notes` what a reader will need."""
-        problems = []
+        problems: list[str] = []
         for way in self._reader.ways() if earlier else self._reader.ways()[:1]:
             try:
                 notes |= self._zones(value)
@@ -37,7 +37,8 @@ class RoundTrip:
                     notes["by_shape"] = True
                 return copy
             except Unfit as unfit:
-                problems.append(str(unfit))
+                # It says more than a refusal that was excused, unless it comes of a wrong choice.
+                problems.insert(len(problems) if self._reader.rules_may_choose else 0, str(unfit))
             except Exception as fault:
                 problems.append(f"could not be read back once stored: {self._reader.explain.fault(fault)}")
         raise Unfit(problems[0])

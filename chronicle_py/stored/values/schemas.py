@@ -95,7 +95,7 @@ class Schema:
             self.nodes += children(node)
         self.kinds = {node.get("type") for node in self.nodes}
         self._referred = {node["ref"]: node for node in self.nodes if "ref" in node}
-        self.classes = {node["cls"]: node for node in self.nodes if node.get("type") in CLASSES}
+        self.classes = [node for node in self.nodes if node.get("type") in CLASSES]
 
     def has_setting(self, key: str, value: object) -> bool:
         return any(value in (node.get(key), node.get("config", {}).get(key)) for node in self.nodes)

@@ -6,7 +6,7 @@ A note finds a time by its value rather than its place, so that it outlives the 
 from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
-from datetime import datetime, time
+from datetime import MAXYEAR, MINYEAR, datetime, time
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -91,6 +91,11 @@ def _marked(moment: Moment, mark: str) -> Moment:
     if not mark:
         return moment
     name = mark.removesuffix(_FOLD)
+    if name == mark and isinstance(moment, datetime) and moment.tzinfo and MINYEAR < moment.year < MAXYEAR:
+        # Much the quickest way, but it moves a time in the hour that a zone skips.
+        converted = moment.astimezone(ZoneInfo(name))
+        if converted.hour == moment.hour and converted.minute == moment.minute:
+            return converted
     marked = moment.replace(tzinfo=ZoneInfo(name) if name else moment.tzinfo, fold=int(name != mark))
     if isinstance(moment, datetime) and moment.tzinfo and marked.utcoffset() != moment.utcoffset():
         # It was stored in UTC, or the zone's rules have changed since: the instant stands.
