@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from chronicle_py.errors import ChronicleError, UnreadableSaga, UnstorableValue
 from chronicle_py.stored.values.defaults import Defaults
-from chronicle_py.stored.values.equality import ATOMS, fields_of, identical, is_leaf, same_value
+from chronicle_py.stored.values.equality import ATOMS, is_leaf, same_value
 from chronicle_py.stored.values.layouts import Layouts, depth_of, layouts_of
 from chronicle_py.stored.values.payloads import (
     ONLY_DEFAULTS,
@@ -75,7 +75,7 @@ class Codec:
         self._rules_may_choose = self._reader.rules_may_choose
         self._has_validators = any(map(has_validator, schema.nodes))
         self._has_serializers = any(map(has_serializer, schema.nodes))
-        self._dumps_vary = self._has_serializers or not schema.kinds.isdisjoint(SETS)
+        self._dumps_vary = self._has_serializers or not schema.kinds.isdisjoint((*SETS, "decimal"))
         self._may_have_zones = not schema.kinds.isdisjoint((*MOMENTS, *VALIDATORS))
         self._depth = depth_of(schema, schema.root)
         layout = self._layouts.get(annotation) if is_model(annotation) else None
@@ -115,25 +115,18 @@ class Codec:
         except Exception:
             came_back = False
         if body is None:
-            raise error(f"{what} can't be stored: {self._why_unwritable(value)}")
+            raise error(f"{what} can't be stored: {self._reader.explain.unwritable(value, self._write)}")
         if len(body) > MAX_VALUE_BYTES:
             raise error(f"{what} is {len(body):,} bytes as JSON, over the limit of 2 MiB")
         raw = body
         if not came_back or zoned or self._may_need_notes:
             notes: Notes = {}
-            problem = ""
-            if came_back and not self._rules_may_choose and not (zoned and self._has_validators):
-                if zoned:
-                    notes["zones"] = zones_in(value, self._layouts)
-                    copy = with_zones(copy, notes["zones"], self._layouts)
-            else:
-                sources = [(self, before)] if before else []
-                try:
-                    copy = self._round_trip.copy(value, body, notes, _earlier([*sources, *copied_from]))
-                except Unfit as unfit:
-                    problem = str(unfit)
-            if problem:
-                raise error(f"{what} {problem}")
+            if not came_back or self._rules_may_choose or (zoned and self._has_validators):
+                sources = [(self, before), *copied_from] if before else copied_from
+                copy = self._checked_copy(value, body, notes, sources, what, error)
+            elif zoned:
+                notes["zones"] = zones_in(value, self._layouts)
+                copy = with_zones(copy, notes["zones"], self._layouts)
             raw = self._noted(value, body, notes, copy)
             if len(raw) - len(body) > MAX_VALUE_BYTES:
                 raise error(
@@ -150,7 +143,9 @@ class Codec:
         with suppress(Exception):
             zones = zones_in(value, self._layouts) if self._may_have_zones else None
             return self._noted(value, self._write(value), {"zones": zones} if zones else {})
-        raise UnstorableValue(f"A value can't be stored: {self._why_unwritable(value)}")
+        raise UnstorableValue(
+            f"A value can't be stored: {self._reader.explain.unwritable(value, self._write)}"
+        )
 
     def load(self, raw: bytes) -> Any:
         """The value of a payload that is known to be readable."""
@@ -172,6 +167,22 @@ class Codec:
             except Exception:
                 pass
         return self._read(raw, what, "forbid")
+
+    def _checked_copy(
+        self,
+        value: Any,
+        body: bytes,
+        notes: Notes,
+        sources: Iterable[tuple["Codec", bytes]],
+        what: str,
+        error: type[ChronicleError],
+    ) -> Any:
+        earlier = [Earlier(codec._round_trip, partial(codec.load, raw)) for codec, raw in sources]
+        try:
+            return self._round_trip.copy(value, body, notes, earlier)
+        except Unfit as unfit:
+            problem = str(unfit)
+        raise error(f"{what} {problem}")
 
     def _read(self, raw: bytes, what: str, extra: str | None) -> Any:
         try:
@@ -209,25 +220,13 @@ class Codec:
             (old, old_notes), (new, notes) = split(before), split(raw)
             if any(old_notes.get(each) != notes.get(each) for each in ("zones", "unset")):
                 return False
-            if old == new or not (self._has_serializers or len(old) == len(new)):
-                return old == new
-            return identical(self.load(before), copy) and field_paths(old) == field_paths(new)
+            if old == new:
+                return True
+            # Only a set's order may differ, and the quotes around a Decimal that was given as a number.
+            if not self._has_serializers and len(old) - old.count(b'"') != len(new) - new.count(b'"'):
+                return False
+            return same_value(self.load(before), copy, "exact") and field_paths(old) == field_paths(new)
         return False
-
-    def _why_unwritable(self, value: Any) -> str:
-        for name in [*(fields_of(value) or ()), None]:
-            try:
-                self._write(value, include=name and {name})
-            except Exception as fault:
-                deep = "Circular" in str(fault) or "depth exceeded" in str(fault)
-                where = self._reader.explain.place([name]) if name else f"this {type(value).__name__}"
-                why = (
-                    "is nested too deeply, or contains itself"
-                    if deep
-                    else "holds a value that has no JSON form"
-                )
-                return f"{where} {why}"
-        return "its serialiser failed"
 
 
 TCodec = TypeVar("TCodec", bound=Codec)
@@ -243,10 +242,6 @@ def codec_for(kind: type[TCodec], annotation: Any, scope: Mapping[str, Any] | No
         _codecs[kind, annotation] = kind(annotation, scope)
     codec: TCodec = _codecs[kind, annotation]
     return codec
-
-
-def _earlier(sources: list[tuple[Codec, bytes]]) -> list[Earlier]:
-    return [Earlier(codec._round_trip, partial(codec.load, raw)) for codec, raw in sources]
 
 
 def _plainly_equal(value: Any, copy: Any, layouts: Layouts, zoned: list[Any]) -> bool:

@@ -84,6 +84,8 @@ def test_a_class_that_equals_nothing_is_stored():
         ({"a": 1, "b": 2}, {"b": 2, "a": 1}, True),
         ({"a": 1}, {"b": 1}, False),
         ([1], (1,), False),
+        (Money(1), None, False),
+        ({"\ud83d"}, {"a"}, False),
         (Decimal("1.0"), Decimal("1.00"), True),
         (NINE, NINE.astimezone(UTC), False),
         (NINE, NINE.astimezone(ZoneInfo("Europe/Berlin")), False),
@@ -125,6 +127,13 @@ def test_a_set_in_another_processs_order_is_unchanged():
 
     for raw in b'{"tags":[1,2]}', b'{"tags":[2,1]}':
         assert codec.store(codec.load(raw), "It", before=raw)[0] is raw
+
+
+def test_a_decimal_that_was_given_as_a_number_is_unchanged():
+    kind = create_model("Total", total=(Decimal, 0))
+    codec, raw = Codec(kind), stored(kind())
+
+    assert codec.store(codec.load(raw), "It", before=raw)[0] is raw
 
 
 def test_data_in_an_older_shape_is_stored_anew():

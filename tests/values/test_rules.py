@@ -1,7 +1,7 @@
 """What was accepted is read, and stored again, whatever rules say of it later. What is new must obey them."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass, field
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Literal, NamedTuple
@@ -252,6 +252,23 @@ def test_a_rule_for_a_whole_model_lets_the_fields_that_it_does_not_read_change(k
     data.count = 49
     with pytest.raises(UnstorableValue):
         codec.store(data, "It", before=raw)
+
+
+def test_a_field_that_a_dataclass_works_out_after_its_check_comes_back():
+    @dataclass
+    class Priced:
+        count: int
+        each: InitVar[int] = 2
+        total: int = field(init=False, default=0)
+
+        def __post_init__(self, each):
+            self.total = within_limit(self.count) * each
+
+    kind = create_model("Order", priced=Priced, count=Limited)
+    refused, passed = (stored(kind(priced=Priced(count), count=50)) for count in (50, 1))
+    Limit.most = 10
+
+    assert [Codec(kind).read(raw, "It").priced.total for raw in (refused, passed)] == [100, 2]
 
 
 def test_an_old_value_may_move_but_excuses_no_new_one_like_it():

@@ -4,6 +4,7 @@ import dataclasses
 import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime, time
 from enum import Enum
 from functools import lru_cache
@@ -16,7 +17,10 @@ Path = tuple[str | int, ...]
 """Field names and list indexes. A dict's key is the user's value, so `ANY_KEY` stands in for it."""
 
 Strictness = Literal["instant", "value", "exact"]
-"""As in `same_value` and `identical`; for "instant", the offsets of two times don't count."""
+"""For "value", times must have the same offset, and the same zone if both name one; for "instant", neither.
+
+For "exact", types, digits, zones, folds and the order of dicts count too.
+"""
 
 ANY_KEY = "*"
 ATOMS: frozenset[Any] = frozenset({str, int, float, bool, bytes, type(None)})
@@ -57,14 +61,12 @@ def _is_leaf(kind: type) -> bool:
 is_leaf: Callable[[type], bool] = lru_cache(maxsize=1024)(_is_leaf)
 
 
-def same_value(one: Any, other: Any) -> bool:
-    """Equality field by field. Times must have the same offset, and the same zone if both name one."""
-    return difference(one, other) is None
-
-
-def identical(one: Any, other: Any) -> bool:
-    """As `same_value`, but types, digits, zones and the order of dicts count too."""
-    return difference(one, other, "exact") is None
+def same_value(one: Any, other: Any, strictness: Strictness = "value") -> bool:
+    """Equality field by field, whatever the values' dumps. It never raises."""
+    # A user's `__eq__` may raise for a stranger, such as None.
+    with suppress(Exception):
+        return difference(one, other, strictness) is None
+    return False
 
 
 def difference(one: Any, other: Any, strictness: Strictness = "value") -> Path | None:

@@ -1,12 +1,12 @@
 """Says what is wrong with a value by naming its fields. The value itself may be confidential."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, get_args
 from zoneinfo import ZoneInfoNotFoundError
 
 from pydantic_core import PydanticKnownError, ValidationError, core_schema
 
-from chronicle_py.stored.values.equality import ANY_KEY
+from chronicle_py.stored.values.equality import ANY_KEY, fields_of
 from chronicle_py.stored.values.schemas import Schema
 
 _KNOWN = frozenset(get_args(core_schema.ErrorType)) - {"value_error", "assertion_error"}
@@ -44,6 +44,18 @@ class Explainer:
             f"{self._location(each['loc'])}: {_reason(each['type'])}" for each in problems[:_MAX_PROBLEMS]
         )
         return "; ".join(dict.fromkeys(lines))
+
+    def unwritable(self, value: Any, write: Callable[..., bytes]) -> str:
+        """Finds the field to blame by dumping each alone."""
+        for name in [*(fields_of(value) or ()), None]:
+            try:
+                write(value, include=name and {name})
+            except Exception as fault:
+                where = self.place([name]) if name else f"this {type(value).__name__}"
+                if "Circular" in str(fault) or "depth exceeded" in str(fault):
+                    return f"{where} is nested too deeply, or contains itself"
+                return f"{where} holds a value that has no JSON form"
+        return "its serialiser failed"
 
     def _location(self, parts: tuple[str | int, ...]) -> str:
         return self.place(map(str, parts) if self._may_have_int_keys else parts)

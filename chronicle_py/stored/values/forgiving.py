@@ -63,6 +63,9 @@ class _Rewrite:
                 return _first_of(original, node)
             case "default" if "on_error" in node and not self._by_shape:
                 return original
+            case "dataclass-field":
+                # `__post_init__` may refuse before it has worked out a field, so the stored one is taken.
+                return node | {"init": True}
             case "model" | "dataclass":
                 return _class(node)
             case "function-before" | "function-after" | "function-wrap":
@@ -113,23 +116,23 @@ def _calling(mode: str, function: Callable[..., Any], inner: Node, like: Node | 
 
 
 def _class(node: Node) -> Node:
+    """Calls a class's own hooks from outside it, where their refusals can be caught."""
     kind, post_init = node["cls"], node.get("post_init")
-    # `__post_init__` takes any `InitVar`, which only pydantic can pass to it.
-    if post_init and not any(getattr(each, "init_var", False) for each in _described(kind)):
+    bare = {key: part for key, part in node.items() if key not in ("post_init", "custom_init")}
+    if post_init:
+        # A model's hook takes a context. A dataclass's takes each `InitVar`, which is never stored.
         hook = getattr(kind, "__post_init__" if post_init is True else post_init)
-        arguments = () if post_init is True else (None,)
-        without = {key: part for key, part in node.items() if key != "post_init"} | {"custom_init": False}
-        plain = without if node["type"] == "model" else node | {"post_init": False}
-        checked = _checked_after(lambda value: hook(value, *arguments), repr(hook), plain)
-    else:
-        checked = node | {"custom_init": False} if node.get("custom_init") else node
+        arguments = _init_defaults(node) if post_init is True else [None]
+        bare = _checked_after(lambda value: hook(value, *arguments), repr(hook), bare)
     if node.get("custom_init"):
-        return _calling("wrap", _instead(lambda fields: kind(**fields), repr(kind)), checked)
-    return checked
+        return _calling("wrap", _instead(lambda fields: kind(**fields), repr(kind)), bare)
+    return bare
 
 
-def _described(kind: type) -> list[Any]:
-    return [*getattr(kind, "__pydantic_fields__", {}).values()]
+def _init_defaults(node: Node) -> list[Any]:
+    while node["type"] != "dataclass-args":
+        node = node["schema"]
+    return [field["schema"].get("default") for field in node["fields"] if field.get("init_only")]
 
 
 def _validator(node: Node) -> Node:

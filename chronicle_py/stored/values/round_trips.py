@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from chronicle_py.stored.values.equality import difference
+from chronicle_py.stored.values.equality import difference, same_value
 from chronicle_py.stored.values.excuses import unexcused
 from chronicle_py.stored.values.forgiving import Refusal
 from chronicle_py.stored.values.layouts import Layouts
@@ -68,7 +68,7 @@ class RoundTrip:
         """If so, a reader need not let the rules choose, which may say otherwise by then."""
         with suppress(Exception):
             copy, _ = self._reader.load("by_shape", body, notes)
-            return difference(value, self._with_zones(copy, notes), "instant") is None
+            return same_value(value, self._with_zones(copy, notes), "instant")
         return False
 
     def _with_zones(self, copy: Any, notes: Notes) -> Any:
