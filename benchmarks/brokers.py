@@ -69,7 +69,11 @@ async def check(coordinator: SagaCoordinator, backlog: Backlog) -> None:
 async def fill(bus: Any, backlog: Backlog) -> None:
     bus.partition = None  # Kafka's are spread by order.
     await bus.declare(SagaCoordinator([OrderSaga], store="memory://"))
-    await for_each(range(len(backlog)), lambda n: bus.send_model(backlog[n][0], backlog[n][1].message_id))
+    # Kafka's mock gives one producer's batch to each fetch, where a broker gives a megabyte of them.
+    at_once = 1024 if isinstance(bus, KafkaBus) else 64
+    await for_each(
+        range(len(backlog)), lambda n: bus.send_model(backlog[n][0], backlog[n][1].message_id), at_once
+    )
 
 
 async def time_process(url: str, backlog: Backlog) -> Figures:

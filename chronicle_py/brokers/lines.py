@@ -59,22 +59,25 @@ class Lines(Generic[Raw]):
         self._widest = widest
         self._before_all = itertools.count(-1, -1)
         self._lines: dict[Key, _Line[Raw]] = {}
+        self._alone: set[Key] = set()
+        """Sagas with one message running and none behind it. Most are such, and lines would be garbage."""
 
     def join(self, job: Job[Raw]) -> bool:
         """Whether it may run at once. If not, it will be among the `called` in its turn."""
-        keys, lines = job.keys, self._lines
-        if len(keys) == 1 and keys[0] not in lines:
-            line = lines[keys[0]] = _Line()
-            line.running.add(keys)
+        if len(job.keys) == 1 and (key := job.keys[0]) not in self._lines and key not in self._alone:
+            self._alone.add(key)
             return True
-        for key in keys:
-            (lines.get(key) or lines.setdefault(key, _Line())).waiting.append(job)
+        for key in job.keys:
+            self._line(key).waiting.append(job)
         self._count_in(job)
         self._call([job])
         return False
 
     def leave(self, job: Job[Raw]) -> None:
         """For one that was running."""
+        if job.keys and job.keys[0] in self._alone:
+            self._alone.remove(job.keys[0])
+            return
         for key in job.keys:
             self._lines[key].running.remove(job.keys)
         self._move_up(job.keys)
@@ -84,7 +87,7 @@ class Lines(Generic[Raw]):
         job.resting = True
         self._count_in(job)
         for key in job.keys:
-            self._lines[key].running.remove(job.keys)
+            self._line(key).running.remove(job.keys)
             insort(self._lines[key].waiting, job, key=by_arrival)
         self._move_up(job.keys)
 
@@ -94,7 +97,7 @@ class Lines(Generic[Raw]):
 
     def behind(self, key: Key) -> Sequence[Job[Raw]]:
         """Those that wait for a saga, in order."""
-        return self._lines[key].waiting
+        return self._line(key).waiting
 
     def put_first(self, job: Job[Raw]) -> None:
         """For one that is waiting."""
@@ -115,6 +118,14 @@ class Lines(Generic[Raw]):
         for line in self._lines.values():
             line.waiting = deque(job for job in line.waiting if job in self.waiting)
         self._move_up([*self._lines])
+
+    def _line(self, key: Key) -> _Line[Raw]:
+        if (line := self._lines.get(key)) is None:
+            line = self._lines[key] = _Line()
+            if key in self._alone:
+                self._alone.remove(key)
+                line.running.add((key,))
+        return line
 
     def _move_up(self, keys: Iterable[Key]) -> None:
         firsts = []

@@ -1,8 +1,9 @@
-"""The programs of docs/brokers.md, each run as a process against RabbitMQ."""
+"""The programs of docs/brokers.md and docs/kafka.md, each run as a process against its broker."""
 
 import asyncio
 import json
 import os
+import re
 import signal
 import sys
 from subprocess import PIPE
@@ -11,10 +12,12 @@ import httpx
 import pytest
 
 from tests.brokers.buses import RabbitBus
+from tests.brokers.kafka_bus import KafkaBus
 from tests.servers import free_port
 from tests.support import doc_blocks, eventually
 
 SHOP, FASTSTREAM, FASTAPI, AIO_PIKA, PIKA = doc_blocks("docs/brokers.md", "python notest")
+[KAFKA] = doc_blocks("docs/kafka.md", "python notest")
 
 
 @pytest.mark.parametrize(
@@ -55,3 +58,29 @@ async def test_the_example_confirms_orders_and_keeps_dead_letters(program, rabbi
                 service.kill()
                 await service.communicate()
     assert b"never retrieved" not in errors and b"destroyed" not in errors, errors.decode()
+
+
+async def test_the_kafka_example_confirms_orders_and_keeps_dead_letters(kafka_server, tmp_path):
+    async with KafkaBus(kafka_server.url) as bus, KafkaBus(kafka_server.url) as confirmations:
+        (tmp_path / "shop.py").write_text(SHOP)
+        program = KAFKA.replace('"confirmations"', repr(confirmations.name))
+        (tmp_path / "service.py").write_text(re.sub('"orders"|"shop"', repr(bus.name), program))
+        await bus.send(b"not json", {"type": "OrderPlaced"})
+        await bus.send(b'{"order_id": "A-1"}', {"type": "OrderPlaced"})
+        service = await asyncio.create_subprocess_exec(
+            sys.executable, "service.py", cwd=tmp_path, env=os.environ | {"KAFKA": bus.url}, stderr=PIPE
+        )
+        try:
+            confirmed = await eventually(lambda: service.returncode or confirmations.records())
+            assert service.returncode is None, (await service.stderr.read()).decode()
+            assert (confirmed[0].key, json.loads(confirmed[0].value)) == (b"A-1", {"order_id": "A-1"})
+            service.send_signal(signal.SIGINT)
+            _, errors = await asyncio.wait_for(service.communicate(), 60)
+        finally:
+            if service.returncode is None:
+                service.kill()
+                await service.communicate()
+        [letter] = await bus.dead_letters()
+        assert "Invalid JSON" in letter.headers["chronicle-reason"]
+        assert await bus.backlog() == 0
+    assert not re.search(b"never retrieved|destroyed|Unclosed|Traceback", errors), errors.decode()
