@@ -1,10 +1,12 @@
 """Kafka behind the methods of the other buses."""
 
 import asyncio
+from contextlib import suppress
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.consumer.group_coordinator import GroupCoordinator
+from aiokafka.errors import IncompatibleBrokerVersion
 from faststream.kafka import KafkaBroker
 
 from chronicle_py.brokers import kafka as kafka_binding
@@ -38,9 +40,10 @@ class KafkaBus(Bus):
         await asyncio.gather(self.client.start(), self.reader.start(), self.admin.start())
         topics = self.name, f"{self.name}.dead"
         if self.url == REAL:
-            await self.admin.create_topics([NewTopic(each, self.PARTITIONS, 1) for each in topics])
+            with suppress(IncompatibleBrokerVersion):  # Then it has to make them on demand.
+                await self.admin.create_topics([NewTopic(each, self.PARTITIONS, 1) for each in topics])
         for topic in topics:
-            await self.client.partitions_for(topic)
+            assert len(await self.client.partitions_for(topic)) == self.PARTITIONS
         return self
 
     async def __aexit__(self, *_):

@@ -231,8 +231,8 @@ async def test_the_outbox_arrives_with_its_id_and_context(bus, world):
         await coordinator.process(Paid(order_id="ü"))
         assert (await coordinator.wait("Order", "ü", timeout=30)).state is SagaState.COMPLETED
         for _ in range(2):
-            await bus.publisher(broker)(order("2"), SagaContext(message_id="sent twice"))
-        await bus.publisher(broker)(order("3"), SagaContext())
+            await bus.publisher(broker)(order("2"), SagaContext("one key", message_id="sent twice"))
+        await bus.publisher(broker)(order("3"), SagaContext("one key"))
         await world.has_done(4)
     assert world.orders == ["ü", "ü", "2", "3"]
     message, context = world.done[1]
