@@ -123,8 +123,10 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def on_partitions_revoked(self, revoked: object) -> None:
         if self._is_assigned:
+            consumer = self._consumer
             await self._before_rebalance()
-            self._is_assigned = False
+            if consumer is self._consumer:
+                self._is_assigned = False
 
     def on_partitions_assigned(self, assigned: set[TopicPartition]) -> None:
         if self._consumer is None or assigned != self._consumer.assignment():
