@@ -219,6 +219,23 @@ async def test_a_hung_saga_keeps_its_order_on_other_kinds_of_queue(bus, world, a
     await bus.is_left_with(0)
 
 
+async def test_a_quorum_queue_takes_waiting_messages_back_in_order(bus, world):
+    world.gated = "1"
+    world.gate.clear()
+    await bus.channel.declare_queue(bus.name, durable=True, arguments={"x-queue-type": "quorum"})
+    await bus.send_in_order([Placed(order_id="1", amount=amount) for amount in range(60)])
+    async with world.coordinator(worker=False) as coordinator:
+        for passed in 1, 2:  # The second time, they have been returned once, and are moved.
+            await bus.send_model(Placed(order_id="other", amount=0))
+            async with bus.bound(coordinator, concurrency=8) as binding:
+                await world.has_done(passed)
+                await binding.stop(grace=0)
+        world.gate.set()
+        async with bus.bound(coordinator, concurrency=8):
+            await world.has_done(62)
+    assert [message.amount for message, _ in world.done[2:]] == [*range(60)]
+
+
 async def test_a_message_that_a_quorum_queue_keeps_taking_back_starts_its_count_afresh(bus, world):
     queue = await bus.channel.declare_queue(bus.name, durable=True, arguments={"x-queue-type": "quorum"})
     await bus.send_model(ORDER)
