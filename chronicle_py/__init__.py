@@ -1,14 +1,17 @@
 """An embedded, durable, message-driven saga coordinator, after the .NET library Chronicle."""
 
 from chronicle_py.blocking import BlockingCoordinator
-from chronicle_py.clock import Clock
-from chronicle_py.context import SagaContext
+from chronicle_py.cipher import AesCipher, Cipher
+from chronicle_py.clock import Clock, Duration
+from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.coordinator import SagaCoordinator
 from chronicle_py.definition.decorators import compensates, formerly, handles, starts
 from chronicle_py.definition.outline import HandlerOutline, UndoOutline, outline
 from chronicle_py.errors import (
+    ActRefused,
     ChronicleError,
     CompensationRejected,
+    EncryptedSaga,
     InboxFull,
     InvalidMessage,
     LockLost,
@@ -35,6 +38,7 @@ from chronicle_py.provider.registry import open_store
 from chronicle_py.retry import Retry
 from chronicle_py.saga import Saga
 from chronicle_py.step import Step
+from chronicle_py.throttle import Throttle
 from chronicle_py.views import (
     Attention,
     AttentionReason,
@@ -54,17 +58,22 @@ from chronicle_py.views import (
 )
 
 __all__ = [
+    "ActRefused",
     "Activity",
+    "AesCipher",
     "Attention",
     "AttentionReason",
     "BlockingCoordinator",
     "ChronicleError",
+    "Cipher",
     "Clock",
     "CompensationRejected",
     "CompensationStatus",
+    "Duration",
     "Effect",
     "EffectInDoubt",
     "EffectStatus",
+    "EncryptedSaga",
     "Event",
     "HandlerOutline",
     "InboxFull",
@@ -83,6 +92,7 @@ __all__ = [
     "SagaContext",
     "SagaCoordinator",
     "SagaDefinitionError",
+    "SagaId",
     "SagaLog",
     "SagaNotFound",
     "SagaRejected",
@@ -99,6 +109,7 @@ __all__ = [
     "StepsChanged",
     "StoreError",
     "StoredError",
+    "Throttle",
     "Timer",
     "TransientError",
     "UndoOutline",

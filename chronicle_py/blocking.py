@@ -7,13 +7,15 @@ import os
 import threading
 from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from functools import partial, wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, overload
 
-from chronicle_py.context import SagaContext
+from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.coordinator import SagaCoordinator
 from chronicle_py.errors import NotRunning, SagaUsageError
 from chronicle_py.saga import Saga
+from chronicle_py.views import SagaView
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -70,7 +72,10 @@ class _LoopThread:
 
     def _run(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._closing.wait())
+            while not self._closing.is_set():
+                # From a task of a handler's own. It would end only this thread, and leave callers waiting.
+                with suppress(SystemExit):
+                    runner.run(self._closing.wait())
 
 
 def _not_running() -> NotRunning:
@@ -145,11 +150,33 @@ class BlockingCoordinator:
         self._loop = None
         loop.close()
 
+    def submit(
+        self, message: object, context: SagaContext | None = None, *, transaction: object = None
+    ) -> None:
+        """As `SagaCoordinator.submit`. A `transaction` is one of a client that is not async."""
+        if insert := self._call(partial(self._coordinator._submit, message, context, transaction)):
+            if (inserting := insert()) is not None:
+                getattr(inserting, "close", lambda: None)()
+                raise SagaUsageError(
+                    "BlockingCoordinator can't join an async transaction; use SagaCoordinator"
+                )
+            self._call(self._expect_mail)
+
+    @overload
+    def inspect(self, saga: type[Saga[T]], id: SagaId) -> SagaView[T] | None: ...
+    @overload
+    def inspect(self, saga: str, id: SagaId) -> SagaView[Any] | None: ...
+    @wraps(SagaCoordinator.inspect)
+    def inspect(self, saga: Any, id: SagaId) -> SagaView[Any] | None:
+        return self._call(lambda: self._coordinator.inspect(saga, id))
+
+    async def _expect_mail(self) -> None:
+        self._coordinator._started().post.expect()
+
     start = _blocking(SagaCoordinator.start, _start)
     stop = _blocking(SagaCoordinator.stop, _stop)
     process = _blocking(SagaCoordinator.process, _call)
     run_due = _blocking(SagaCoordinator.run_due, _call)
-    inspect = _blocking(SagaCoordinator.inspect, _call)
     wait = _blocking(SagaCoordinator.wait, _call)
     saga_names = _blocking(SagaCoordinator.saga_names, _call)
     find = _blocking(SagaCoordinator.find, _call)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 from uuid import UUID
 
+from chronicle_py.errors import SagaUsageError
+
 SagaId = str | int | UUID
 
 
@@ -39,6 +41,8 @@ class SagaContext:
     """In hooks and compensations: why the saga was rejected."""
     forward_key: str
     """In compensations: the `effect_key` that the handler had."""
+    late: bool
+    """In compensations: the message came after the rejection, so that its handler never ran."""
 
     def __init__(
         self,
@@ -50,8 +54,9 @@ class SagaContext:
         attempt: int = 1,
         error: Exception | None = None,
         forward_key: str = "",
+        late: bool = False,
     ) -> None:
-        # Two are built for each message, and a frozen dataclass's own __init__ is three times slower.
+        # One is built for each message, and a frozen dataclass's own __init__ is three times slower.
         fields = self.__dict__
         fields["saga_id"] = saga_id
         fields["message_id"] = message_id
@@ -61,3 +66,18 @@ class SagaContext:
         fields["attempt"] = attempt
         fields["error"] = error
         fields["forward_key"] = forward_key
+        fields["late"] = late
+
+
+class PureContext(SagaContext):
+    """What a handler with `pure=True` gets."""
+
+    @property
+    def effect_key(self) -> str:
+        raise SagaUsageError(
+            "A pure handler has no `effect_key`, as it may run on a guess and must touch nothing outside. "
+            "Make the call in a step, or drop `pure=True`."
+        )
+
+    def __repr__(self) -> str:
+        return repr(SagaContext(**vars(self)))

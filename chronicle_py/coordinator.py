@@ -1,31 +1,36 @@
 """The library's front."""
 
 import asyncio
-import inspect
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from datetime import timedelta
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar, overload
 
 from chronicle_py import lifecycle
+from chronicle_py.cipher import Cipher
 from chronicle_py.clock import Clock, Duration, to_seconds
 from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.definition.catalog import Catalog, SagaRef, name_of
-from chronicle_py.errors import InvalidMessage, NotRunning, SagaDefinitionError, SagaUsageError, describe
+from chronicle_py.errors import NotRunning, SagaDefinitionError, SagaUsageError
 from chronicle_py.ids import id_text
 from chronicle_py.observer import Observer
 from chronicle_py.operations import acts, finding, purging, reading
 from chronicle_py.operations.stats import Stats, stats
-from chronicle_py.pipeline import flow
+from chronicle_py.pipeline import flow, seeker
+from chronicle_py.provider.protocols import JoinsTransactions
 from chronicle_py.provider.records import END_OF_TIME
 from chronicle_py.provider.registry import open_store
 from chronicle_py.provider.store import SagaStore
-from chronicle_py.runtime.calls import new_saga
 from chronicle_py.runtime.engine import CallHook, Engine, Publisher, Settings
 from chronicle_py.saga import Saga
-from chronicle_py.stored.entries import Entry
-from chronicle_py.views import Effect, Page, SagaResult, SagaView
+from chronicle_py.views import Effect, Page, SagaResult, SagaSummary, SagaView
+
+TData = TypeVar("TData")
+
+Factory = Callable[
+    [Any], Saga[Any] | Awaitable[Any] | AbstractContextManager[Any] | AbstractAsyncContextManager[Any]
+]
 
 _NO_CONTEXT = SagaContext()
 
@@ -41,11 +46,15 @@ class SagaCoordinator:
         sagas: Iterable[type[Saga[Any]]],
         *,
         store: str | SagaStore,
-        factory: Callable[[Any], Saga[Any]] | None = None,
+        factory: Factory | None = None,
         publisher: Publisher | None = None,
         lease: Duration = 30,
         lock_timeout: Duration = 60,
         worker: bool = True,
+        concurrency: int = 64,
+        threads: int = 128,
+        cipher: Cipher | None = None,
+        on_attention: Callable[[SagaSummary], object] | None = None,
         on_compensation_error: Callable[[Effect, Exception], object] | None = None,
         observer: Observer | None = None,
         clock: Clock | None = None,
@@ -57,14 +66,25 @@ class SagaCoordinator:
             catalog.require_takers()
         if not isinstance(store, str | SagaStore):
             raise SagaDefinitionError(f"store must be a URL or a SagaStore, not {type(store).__name__}")
+        for what, count in ("concurrency", concurrency), ("threads", threads):
+            if type(count) is not int or count < 1:
+                raise SagaDefinitionError(f"{what} must be a whole number from 1, not {count!r}")
+        if cipher is not None and not (hasattr(cipher, "encrypt") and hasattr(cipher, "decrypt")):
+            raise SagaDefinitionError(
+                f"cipher must be a Cipher, such as AesCipher([key]), not a {type(cipher).__name__}"
+            )
         self._settings = Settings(
-            catalog,
-            clock or Clock(),
-            to_seconds(lease, "lease", zero=False),
-            to_seconds(lock_timeout, "lock_timeout"),
-            factory,
-            publisher,
-            on_compensation_error,
+            catalog=catalog,
+            clock=clock or Clock(),
+            lease=to_seconds(lease, "lease", zero=False),
+            lock_timeout=to_seconds(lock_timeout, "lock_timeout"),
+            concurrency=concurrency,
+            threads=threads,
+            cipher=cipher,
+            factory=factory,
+            publisher=publisher,
+            on_compensation_error=on_compensation_error,
+            on_attention=on_attention,
         )
         self._store = open_store(store) if isinstance(store, str) else store
         self._observer = observer
@@ -74,6 +94,7 @@ class SagaCoordinator:
 
     @property
     def sagas(self) -> Mapping[str, type[Saga[Any]]]:
+        """The saga classes, by name."""
         return {name: definition.saga for name, definition in self._catalog.definitions.items()}
 
     @property
@@ -120,28 +141,32 @@ class SagaCoordinator:
         """Give a message to each saga that handles it. Once this returns, it is safe to acknowledge."""
         return await flow.process(self._engine(), message, context or _NO_CONTEXT, on_completed, on_rejected)
 
+    async def submit(
+        self, message: object, context: SagaContext | None = None, *, transaction: object = None
+    ) -> None:
+        """Store a message for a worker to handle, and return at once. `wait` gives the outcome.
+
+        With `transaction`, the caller's own open one on the store's database, it is stored if that commits.
+        """
+        if insert := await self._submit(message, context, transaction):
+            if (inserting := insert()) is not None:
+                await inserting
+            self._started().post.expect()
+
     def saga_keys(self, message: object, context: SagaContext) -> list[tuple[str, str]]:
         """The name and id of each saga that a message is for, as far as that can be told without I/O."""
-        keys = []
-        with suppress(InvalidMessage):
-            for definition, route in self._catalog.takers(type(message)):
-                try:
-                    if not definition.resolves_id:
-                        found = route.correlate(message, context)
-                    elif inspect.iscoroutinefunction(definition.saga.resolve_id):
-                        continue
-                    else:
-                        found = new_saga(self._engine(), definition.saga).resolve_id(message, context)
-                    keys.append((definition.name, id_text(found, "The saga id")))
-                except Exception:
-                    continue  # `process` will say why.
-        return keys
+        return seeker.known_keys(self._started().engine, message, context) if self._running else []
 
     async def run_due(self) -> None:
         """Do the worker's job until nothing is due, even with `worker=False`."""
-        await self._started().worker.run_due()
+        await self._started().run_due()
 
+    @overload
+    async def inspect(self, saga: type[Saga[TData]], id: SagaId) -> SagaView[TData] | None: ...
+    @overload
+    async def inspect(self, saga: str, id: SagaId) -> SagaView[Any] | None: ...
     async def inspect(self, saga: SagaRef, id: SagaId) -> SagaView | None:
+        """All that is known of one saga, or None if the store has no such saga. It takes no lock."""
         return await reading.inspect(self._engine(), *_key(saga, id))
 
     async def wait(self, saga: SagaRef, id: SagaId, *, timeout: Duration | None = None) -> SagaView:
@@ -188,38 +213,65 @@ class SagaCoordinator:
         *,
         by: str | None = None,
         note: str | None = None,
+        expect: int | None = None,
     ) -> SagaView:
-        """Reject and undo a saga that has not completed, ahead of anything that waits in its inbox."""
-        text = describe(reason)[1] if isinstance(reason, Exception) else reason
-        entry = acts.describe_act("reject", by, note, detail=text)
-        return await self._act(saga, id, entry, partial(acts.reject, reason=reason))
+        """Reject and undo a saga that has not completed. A running handler stops before its next step.
+
+        If that takes over `lock_timeout`, it returns with the request stored. Like every act, it is
+        refused if there is nothing to do, or if the saga's `version` is no longer `expect`.
+        """
+        return await self._operator(saga, id, by, note, expect).reject(reason)
 
     async def retry(
-        self, saga: SagaRef, id: SagaId, *, by: str | None = None, note: str | None = None
+        self,
+        saga: SagaRef,
+        id: SagaId,
+        *,
+        by: str | None = None,
+        note: str | None = None,
+        expect: int | None = None,
     ) -> SagaView:
         """Try again, now, whatever needs attention or is backing off."""
-        return await self._act(saga, id, acts.describe_act("retry", by, note), acts.retry)
+        return await self._operator(saga, id, by, note, expect).retry()
 
     async def resolve(
-        self, saga: SagaRef, id: SagaId, sequence: int, *, by: str | None = None, note: str | None = None
+        self,
+        saga: SagaRef,
+        id: SagaId,
+        sequence: int | Iterable[int],
+        *more: int,
+        by: str | None = None,
+        note: str | None = None,
+        expect: int | None = None,
     ) -> SagaView:
-        """Record that an effect was undone by hand."""
-        entry = acts.describe_act("resolve", by, note, sequence)
-        return await self._act(saga, id, entry, partial(acts.resolve, sequence=sequence))
+        """Record that an effect, or each of several, was undone by hand."""
+        return await self._operator(saga, id, by, note, expect).settle("resolve", sequence, more)
 
     async def accept(
-        self, saga: SagaRef, id: SagaId, sequence: int, *, by: str | None = None, note: str | None = None
+        self,
+        saga: SagaRef,
+        id: SagaId,
+        sequence: int | Iterable[int],
+        *more: int,
+        by: str | None = None,
+        note: str | None = None,
+        expect: int | None = None,
     ) -> SagaView:
-        """Let an effect stand, or set aside a parked, late, interrupted or unsent message, or a hook."""
-        entry = acts.describe_act("accept", by, note, sequence)
-        return await self._act(saga, id, entry, partial(acts.accept, sequence=sequence))
+        """Let effects stand, or set aside parked, late, interrupted or unsent messages, or hooks."""
+        return await self._operator(saga, id, by, note, expect).settle("accept", sequence, more)
 
     async def assign(
-        self, saga: SagaRef, id: SagaId, owner: str | None, *, by: str | None = None, note: str | None = None
+        self,
+        saga: SagaRef,
+        id: SagaId,
+        owner: str | None,
+        *,
+        by: str | None = None,
+        note: str | None = None,
+        expect: int | None = None,
     ) -> SagaView:
-        """Name the person who owns the case, or with None, nobody."""
-        entry = acts.describe_act("assign", by, note, detail=owner)
-        return await acts.act(self._engine(), *_key(saga, id), None, entry, partial(acts.assign, owner=owner))
+        """Name the person who owns the case, or with None, nobody. It never waits for a handler."""
+        return await self._operator(saga, id, by, note, expect).assign(owner)
 
     async def purge(
         self,
@@ -243,11 +295,28 @@ class SagaCoordinator:
         names = [name_of(saga)] if saga is not None else [*self.sagas] or await self.saga_names()
         return await purging.purge_all(engine, names, ended_by, forget, progress)
 
-    async def _act(self, saga: SagaRef, id: SagaId, entry: Entry, change: acts.Change) -> SagaView:
-        return await acts.act(self._engine(), *_key(saga, id), self._catalog.definition(saga), entry, change)
+    async def _submit(
+        self, message: object, context: SagaContext | None, transaction: object
+    ) -> Callable[[], Awaitable[None] | None] | None:
+        """With a transaction, gives what inserts the message, to be called on the transaction's thread."""
+        repository, post = self._engine().storage.store.repository, self._started().post
+        if transaction is not None and not isinstance(repository, JoinsTransactions):
+            raise SagaUsageError(
+                "`transaction=` needs a store on PostgreSQL or MongoDB, and this one is neither"
+            )
+        records = await post.write(message, context or _NO_CONTEXT, transaction is not None)
+        if transaction is not None and isinstance(repository, JoinsTransactions):
+            return partial(repository.insert_in, transaction, records) if records else None
+        await post.store(records)
+        return None
+
+    def _operator(
+        self, saga: SagaRef, id: SagaId, by: str | None, note: str | None, expect: int | None
+    ) -> acts.Operator:
+        return acts.Operator(self._engine(), self._started().post, _key(saga, id), by, note, expect)
 
     def _engine(self) -> Engine:
-        engine = self._started().engine
+        engine = (self._running or self._started()).engine
         if engine.loop is not asyncio.get_running_loop():
             raise SagaUsageError(
                 "The coordinator runs on another event loop. From other threads, use BlockingCoordinator."

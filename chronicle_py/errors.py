@@ -16,6 +16,10 @@ class SagaUsageError(ChronicleError):
     """A method was called where, or with arguments that, it can't work."""
 
 
+class ActRefused(SagaUsageError):
+    """An operator's act has nothing to do, or the saga has changed since they looked. It was not logged."""
+
+
 class InvalidMessage(ChronicleError):
     """The message can never be processed, so redelivering it is of no use."""
 
@@ -30,6 +34,10 @@ class StoreError(ChronicleError):
 
 class UnreadableSaga(ChronicleError):
     """This code can't read what is stored for a saga, and has left the saga as it was."""
+
+
+class EncryptedSaga(UnreadableSaga):
+    """The saga is encrypted, and this coordinator has no key that opens it."""
 
 
 class SagaNotFound(ChronicleError):

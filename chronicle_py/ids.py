@@ -11,10 +11,8 @@ _UUID_FORM = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 
 def id_text(given: object, what: str) -> str:
-    return one_spelling(checked_text(given, what))
-
-
-def one_spelling(text: str) -> str:
+    """In its one spelling."""
+    text = checked_text(given, what)
     return text.lower() if len(text) == 36 and _UUID_FORM.fullmatch(text) else text
 
 

@@ -1,19 +1,16 @@
-"""The classes that users subclass."""
+"""The class that users subclass."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
-from typing import Any, ClassVar, Generic, Literal, NoReturn, cast, overload
+from typing import Any, ClassVar, Generic, Literal, NoReturn, Protocol, cast, overload
 
 from typing_extensions import TypeVar
 
 from chronicle_py.clock import Duration
 from chronicle_py.context import SagaContext, SagaId
-from chronicle_py.definition.table import definition_of
-from chronicle_py.errors import SagaDefinitionError, SagaUsageError, TransientError
+from chronicle_py.errors import SagaUsageError, TransientError
 from chronicle_py.retry import ExceptionTypes
-from chronicle_py.runtime.steps import run_group, run_step
-from chronicle_py.runtime.turn import Turn
 from chronicle_py.step import Step
 from chronicle_py.views import SagaState
 
@@ -21,12 +18,45 @@ TData = TypeVar("TData", default=None)
 T = TypeVar("T")
 
 
+class StepRunner(Protocol):
+    async def run(self, step: Step[T], optional: bool) -> T | None: ...
+    async def run_all(self, steps: Sequence[Step[T]], limit: int, fail_fast: bool) -> list[T]: ...
+
+
+class Host(Protocol):
+    """What a saga needs of the engine, for the length of one call of one of its methods."""
+
+    data: Any
+
+    @property
+    def saga_id(self) -> str: ...
+    @property
+    def state(self) -> SagaState: ...
+    @property
+    def now(self) -> datetime: ...
+
+    def complete(self) -> None: ...
+    def reject(self, reason: str | Exception) -> NoReturn: ...
+    def publish(self, message: object, metadata: Mapping[str, Any] | None) -> None: ...
+    def schedule(
+        self, message: object, after: Duration | None, at: datetime | None, key: SagaId | None
+    ) -> None: ...
+    def unschedule(self, message_type: type | None, key: SagaId | None) -> None: ...
+    def associate(self, field: str, value: SagaId, wanted: bool) -> None: ...
+    def patched(self, name: str) -> bool: ...
+    def steps(self) -> StepRunner: ...
+
+
+class IdPaths(Protocol):
+    def id_path(self, message_type: type) -> tuple[str, ...]: ...
+
+
 def _hook(method: Callable[..., Awaitable[None]]) -> Callable[[Any, SagaContext], Any]:
     """Lets a type checker accept an override that is plain as well as one that is async."""
     return method
 
 
-class _NoTurn:
+class _NoEngine:
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
             raise AttributeError(name)
@@ -42,57 +72,88 @@ class Saga(Generic[TData]):
     name: ClassVar[str]
     """What the saga is stored under; by default, the name of its class."""
     correlate_by: ClassVar[str | None] = None
-    """The field of a message that holds the saga's id."""
+    """The field of a message that holds the saga's id, or a dotted path to it."""
     publishes: ClassVar[Sequence[type]] = ()
+    """The message types that `publish` may send."""
     transient: ClassVar[ExceptionTypes] = (TransientError,)
-    """Exceptions that interrupt a message rather than reject the saga."""
+    """Exceptions that interrupt a message rather than reject the saga, as outages do."""
+    fatal: ClassVar[ExceptionTypes] = ()
+    """Exceptions that reject the saga although they look like an outage. `transient` wins over it."""
 
-    _turn: Turn = cast(Turn, _NoTurn())
+    __host__: Host = cast(Host, _NoEngine())
+    __definition__: ClassVar[IdPaths] = cast(IdPaths, _NoEngine())
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "name" not in vars(cls):
             cls.name = cls.__name__
-        # A base class may be incomplete, or name a type defined further down. The coordinator tries again.
-        with suppress(SagaDefinitionError):
-            definition_of(cls)
 
     @property
     def id(self) -> str:
-        return self._turn.session.saga_id
+        """The saga's id, as text."""
+        return self.__host__.saga_id
 
     @property
     def state(self) -> SagaState:
-        return self._turn.state
+        """The state that the saga will be in if this method returns now."""
+        return self.__host__.state
+
+    @property
+    def now(self) -> datetime:
+        """When this method's first attempt began, in UTC, by the coordinator's clock."""
+        return self.__host__.now
 
     @property
     def data(self) -> TData:
-        data: TData = self._turn.draft.value
+        """The saga's data. Changes are committed when the method ends."""
+        data: TData = self.__host__.data
         return data
 
     @data.setter
     def data(self, data: TData) -> None:
-        self._turn.draft.value = data
+        self.__host__.data = data
 
     def complete(self) -> None:
         """Complete the saga when this handler returns."""
-        self._turn.complete()
+        self.__host__.complete()
 
     def reject(self, reason: str | Exception = "rejected") -> NoReturn:
         """End the handler, and undo the saga."""
-        self._turn.reject(reason)
+        self.__host__.reject(reason)
 
     def publish(self, message: object, *, metadata: Mapping[str, Any] | None = None) -> None:
         """Send a message once this method's changes are committed."""
-        self._turn.publish(message, metadata)
+        self.__host__.publish(message, metadata)
 
-    def schedule(self, message: object, *, after: Duration) -> None:
-        """Deliver a message to this same saga later."""
-        self._turn.schedule(message, after)
+    def schedule(
+        self,
+        message: object,
+        *,
+        after: Duration | None = None,
+        at: datetime | None = None,
+        key: SagaId | None = None,
+    ) -> None:
+        """Deliver a message to this same saga `after` a while, or `at` a time.
 
-    def unschedule(self, message_type: type) -> None:
-        """Cancel this saga's timers of a type."""
-        self._turn.unschedule(message_type)
+        A time that has passed counts as now. A timer replaces the one that has its `key`.
+        """
+        self.__host__.schedule(message, after, at, key)
+
+    def unschedule(self, message_type: type | None = None, *, key: SagaId | None = None) -> None:
+        """Cancel this saga's timers of a type, or the one that has a key."""
+        self.__host__.unschedule(message_type, key)
+
+    def associate(self, field: str, value: SagaId) -> None:
+        """Let messages whose handlers have `associated_by=field` find this saga by the value."""
+        self.__host__.associate(field, value, True)
+
+    def dissociate(self, field: str, value: SagaId) -> None:
+        """Take back what `associate` did."""
+        self.__host__.associate(field, value, False)
+
+    def patched(self, name: str) -> bool:
+        """True, unless the handler is resuming a run that passed this place before the patch existed."""
+        return self.__host__.patched(name)
 
     @overload
     async def run(self, step: Step[T], *, optional: Literal[False] = False) -> T: ...
@@ -100,15 +161,15 @@ class Saga(Generic[TData]):
     async def run(self, step: Step[T], *, optional: bool) -> T | None: ...
     async def run(self, step: Step[T], *, optional: bool = False) -> T | None:
         """Run a step durably, and return its result. An optional step that fails gives None."""
-        return await run_step(self._turn, step, optional)
+        return await self.__host__.steps().run(step, optional)
 
     async def run_all(self, steps: Iterable[Step[T]], *, limit: int = 64, fail_fast: bool = True) -> list[T]:
         """Run steps side by side, at most `limit` at a time, and return their results in order."""
-        return await run_group(self._turn, list(steps), limit, fail_fast)
+        return await self.__host__.steps().run_all(list(steps), limit, fail_fast)
 
     def resolve_id(self, message: Any, context: SagaContext) -> SagaId | Awaitable[SagaId | None] | None:
         """Which saga a message is for."""
-        return definition_of(type(self)).route(type(message)).correlate(message, context)
+        return correlate(self.__definition__.id_path(type(message)), message, context)
 
     def business_value(self) -> float | Decimal | None:
         """What is at stake, for operators to rank cases by. Asked after each handler."""
@@ -125,3 +186,10 @@ class Saga(Generic[TData]):
     @_hook
     async def on_compensated(self, context: SagaContext) -> None:
         """Runs at least once after every undo is settled."""
+
+
+def correlate(path: tuple[str, ...], message: Any, context: SagaContext) -> SagaId | None:
+    found = message if path else None
+    for field in path:
+        found = found.get(field) if isinstance(found, dict) else getattr(found, field, None)
+    return context.saga_id if found is None else found

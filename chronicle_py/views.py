@@ -1,13 +1,19 @@
 """What the coordinator tells its callers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic
+
+from typing_extensions import TypeVar
+
+TData = TypeVar("TData", default=Any)
 
 
 class Outcome(StrEnum):
+    """What became of a message. Each is safe to acknowledge."""
+
     HANDLED = "handled"
     DUPLICATE = "duplicate"
     PARKED = "parked"
@@ -15,6 +21,8 @@ class Outcome(StrEnum):
 
 
 class SagaState(StrEnum):
+    """Where a saga stands. It is `rejected` only once every undo is settled."""
+
     PENDING = "pending"
     COMPLETED = "completed"
     COMPENSATING = "compensating"
@@ -23,6 +31,8 @@ class SagaState(StrEnum):
 
 
 class EffectStatus(StrEnum):
+    """What became of a message or a step."""
+
     RUNNING = "running"
     SUCCEEDED = "succeeded"
     FAILED = "failed"
@@ -35,6 +45,8 @@ class EffectStatus(StrEnum):
 
 
 class CompensationStatus(StrEnum):
+    """How the undo of an effect stands."""
+
     COMPENSATION_PENDING = "compensation_pending"
     COMPENSATED = "compensated"
     COMPENSATION_REJECTED = "compensation_rejected"
@@ -43,9 +55,12 @@ class CompensationStatus(StrEnum):
 
 
 class AttentionReason(StrEnum):
+    """Why a saga needs a person. The runbook has a section for each."""
+
     NEVER_STARTED = "never_started"
     HANDLER_FAILING = "handler_failing"
     STEPS_CHANGED = "steps_changed"
+    UNDO_FAILING = "undo_failing"
     UNDO_FAILED = "undo_failed"
     UNDO_REJECTED = "undo_rejected"
     UNDO_UNCONFIRMED = "undo_unconfirmed"
@@ -53,6 +68,9 @@ class AttentionReason(StrEnum):
     LATE_MESSAGE = "late_message"
     HOOK_FAILING = "hook_failing"
     PUBLISH_FAILING = "publish_failing"
+    OVERDUE = "overdue"
+    UNDELIVERABLE = "undeliverable"
+    LOG_DISAGREES = "log_disagrees"
     UNREADABLE = "unreadable"
 
 
@@ -69,6 +87,14 @@ class Attention:
     advice: str
     actions: tuple[str, ...]
     """The coordinator's methods that apply: retry, resolve, accept, reject."""
+    since: datetime
+    """When the case arose. A retry that fails again leaves it as it is."""
+    retrying: bool = False
+    """The worker still tries it. Settle it here before anyone acts by hand, or it may happen twice."""
+    key_first_used: datetime | None = None
+    """When the key that a retry would use was first used. Services commonly forget a key after a day."""
+    service: str | None = None
+    """The `service` of the undo."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +137,7 @@ class Effect:
     """Of the latest attempt at the undo."""
     awaiting_confirmation: bool
     due_at: datetime | None
-    """When the undo is next tried, or its confirmation is overdue."""
+    """When the undo is next tried, its confirmation is overdue, or it takes its second look."""
     evidence: Any
     """What the undo returned."""
     service: str | None
@@ -121,8 +147,25 @@ class Effect:
     events: list[Event] = field(repr=False)
 
 
+class Deferred:
+    """Lets the fields of a dataclass be worked out when they are first read."""
+
+    __slots__ = ("_fill",)
+    _fill: Callable[[Any, str], None]
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in self.__dataclass_fields__:
+                self._fill(self, name)
+            return object.__getattribute__(self, name)
+
+        def __reduce__(self) -> tuple[Any, ...]:
+            return type(self), tuple(getattr(self, name) for name in self.__dataclass_fields__)
+
+
 @dataclass(slots=True)
-class SagaResult:
+class SagaResult(Deferred):
     """What one saga made of a message. The lists are filled when the call took part in a rejection."""
 
     saga: str
@@ -135,18 +178,25 @@ class SagaResult:
     executed: list[Effect] = field(default_factory=list)
     compensated: list[Effect] = field(default_factory=list)
     compensation_errors: list[Effect] = field(default_factory=list)
+    value: Any = None
+    """What the handler returned, if it ran in this call."""
 
 
 @dataclass(frozen=True, slots=True)
 class Timer:
+    """A message that the saga has scheduled for itself."""
+
     sequence: int
     name: str
     message: Any
     due_at: datetime
+    key: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class UnsentMessage:
+    """A published message that the broker does not have yet."""
+
     sequence: int
     name: str
     message: Any
@@ -156,6 +206,8 @@ class UnsentMessage:
 
 @dataclass(frozen=True, slots=True)
 class OperatorAct:
+    """Something that an operator did to the saga."""
+
     at: datetime
     action: str
     sequence: int | None
@@ -181,22 +233,28 @@ class SagaSummary:
     created_at: datetime
     updated_at: datetime
     since: datetime
-    """When the saga entered its state."""
+    """When the saga entered its state; if it needs attention, when its oldest case arose."""
     rejected_at: datetime | None
     """When it was rejected, and undoing began."""
     wake_at: datetime | None
     """When the worker next has something to do for it."""
+    version: int = 0
+    """For an act's `expect`. It changes only with an act, a change of state, or a case opening or closing."""
+    encrypted: bool = False
+    """This coordinator has no key that opens the saga, so that its data and its log are left out."""
 
 
 @dataclass(slots=True, kw_only=True)
-class SagaView(SagaSummary):
+class SagaView(SagaSummary, Generic[TData]):
     """A saga as `inspect` shows it."""
 
-    data: Any
+    data: TData
     effects: list[Effect]
     timers: list[Timer]
     unsent: list[UnsentMessage]
     acts: list[OperatorAct]
+    read_error: Exception | None = None
+    """Why this coordinator's code can't read all of the saga. Other code may be able to."""
 
 
 class Page(list[SagaSummary]):

@@ -11,6 +11,7 @@ from chronicle_py.errors import InvalidMessage, SagaDefinitionError, SagaUsageEr
 from chronicle_py.saga import Saga
 from chronicle_py.step import Step
 from chronicle_py.stored.codec import is_model
+from chronicle_py.throttle import Throttle
 
 SagaRef = type[Saga[Any]] | str
 
@@ -33,11 +34,12 @@ class Catalog:
                 self._declared_by.setdefault(message_type, []).append(definition)
         named = by_name(self._declared_by)
         self.message_types = {name: each for name, each in named.items() if not issubclass(each, Step)}
-        self._takers: dict[type, list[tuple[Definition, Route]]] = {}
+        self.known_takers: dict[type, list[tuple[Definition, Route]]] = {}
+        self._check_throttles()
 
     def takers(self, message_type: type) -> list[tuple[Definition, Route]]:
         """The sagas that a message goes to, in the order they were given."""
-        if (takers := self._takers.get(message_type)) is None:
+        if (takers := self.known_takers.get(message_type)) is None:
             if not is_model(message_type):
                 raise InvalidMessage(
                     f"A message must be a pydantic model or a dataclass, not {message_type.__name__}. "
@@ -52,8 +54,19 @@ class Catalog:
             takers = [pair for pair in routes if pair[1].accepted]
             if not takers:
                 self._refuse_bare_generic(message_type)
-            self._takers[message_type] = takers
+            self.known_takers[message_type] = takers
         return takers
+
+    def _check_throttles(self) -> None:
+        named: dict[str, Throttle] = {}
+        for definition in self.definitions.values():
+            for method in (*definition.handlers.values(), *definition.undos.values()):
+                if (throttle := method.mark.throttle) and named.setdefault(
+                    throttle.name, throttle
+                ) != throttle:
+                    raise SagaDefinitionError(
+                        f"Two throttles are named {throttle.name!r}, with different limits"
+                    )
 
     def _refuse_bare_generic(self, message_type: type) -> None:
         for declared in self._declared_by:

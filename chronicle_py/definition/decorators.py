@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 from chronicle_py.clock import Duration, to_seconds
 from chronicle_py.errors import SagaDefinitionError
 from chronicle_py.retry import ExceptionTypes, Retry, exception_types
+from chronicle_py.throttle import Throttle
 
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
@@ -18,18 +19,23 @@ Types = type | Iterable[type]
 
 class StartOptions(TypedDict, total=False):
     correlate_by: str
-    """The message's field that holds the saga id, if not the class's `correlate_by`."""
+    """The message's field, or a dotted path, that holds the saga id, if not the class's `correlate_by`."""
     dedupe_by: str
     """The message's field that tells duplicates, in place of `message_id`."""
     retry: Retry
     timeout: Duration
     no_effect: ExceptionTypes
     """Exceptions which prove that the handler did nothing, so that it needs no undo."""
+    throttle: Throttle
+    pure: bool
+    """The handler itself touches nothing outside, so that it costs one write."""
 
 
 class HandlerOptions(StartOptions, total=False):
     if_missing: Literal["park", "ignore"]
     after_completion: bool
+    associated_by: str
+    """The message's field by whose value it finds every saga that has associated that."""
 
 
 class UndoOptions(TypedDict, total=False):
@@ -46,18 +52,26 @@ class UndoOptions(TypedDict, total=False):
     """Whether to undo a message that arrives after the rejection."""
     service: str
     """The outside service that the undo calls, for statistics."""
+    throttle: Throttle
+    recheck: Duration | None
+    """When to run again if it found nothing to undo, and its handler had been cut off. None for never."""
+    independent: bool
+    """Start at once, beside the other undos, rather than in its turn."""
 
 
 @dataclass(kw_only=True)
 class Mark:
     retry: Retry | None = None
     timeout: float | None = None
+    throttle: Throttle | None = None
     scope: dict[str, Any] = field(default_factory=dict, repr=False)
     """The local names around the method, which postponed annotations may refer to."""
 
     def __post_init__(self) -> None:
         if self.retry is not None and not isinstance(self.retry, Retry):
             raise SagaDefinitionError(f"retry must be a Retry, such as Retry(attempts=3), not {self.retry!r}")
+        if self.throttle is not None and not isinstance(self.throttle, Throttle):
+            raise SagaDefinitionError(f"throttle must be a Throttle, not {self.throttle!r}")
         if self.timeout is not None:
             self.timeout = to_seconds(self.timeout, "timeout", zero=False)
 
@@ -70,12 +84,18 @@ class HandlerMark(Mark):
     no_effect: tuple[type[Exception], ...] = ()
     if_missing: str = "park"
     after_completion: bool = False
+    pure: bool = False
+    associated_by: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.no_effect = exception_types(self.no_effect, "no_effect")
         if self.if_missing not in ("park", "ignore"):
             raise SagaDefinitionError(f'if_missing must be "park" or "ignore", not {self.if_missing!r}')
+        if self.associated_by is not None and self.correlate_by is not None:
+            raise SagaDefinitionError(
+                "A handler finds its saga by correlate_by or by associated_by; keep one"
+            )
 
 
 @dataclass(kw_only=True)
@@ -87,6 +107,8 @@ class UndoMark(Mark):
     deadline: float = timedelta(days=7).total_seconds()
     late: bool | None = None
     service: str | None = None
+    recheck: float | None = 600
+    independent: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -94,6 +116,7 @@ class UndoMark(Mark):
         self.confirmed_by = as_types(self.confirmed_by, "confirmed_by")
         self.failed_by = as_types(self.failed_by, "failed_by")
         self.deadline = to_seconds(self.deadline, "deadline")
+        self.recheck = None if self.recheck is None else to_seconds(self.recheck, "recheck")
         if (self.failed_by or self.match) and not self.confirmed_by:
             raise SagaDefinitionError("failed_by and match need confirmed_by")
 
@@ -120,6 +143,7 @@ def _decorate(kind: type[Mark], allowed: Any, method: Any, options: Any, **fixed
     if unknown := options.keys() - allowed.__optional_keys__:
         known = ", ".join(sorted(allowed.__optional_keys__))
         raise SagaDefinitionError(f"Unknown decorator option {min(unknown)!r}; the options are {known}")
+    # Only the frames have the local classes that postponed annotations name, and methods that get replaced.
     class_body = sys._getframe(2)
     around = class_body.f_back
     outer = around.f_locals if around and around.f_locals is not around.f_globals else {}

@@ -2,8 +2,9 @@
 
 import inspect
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from inspect import Parameter
 from typing import (
     Annotated,
@@ -23,13 +24,12 @@ from pydantic import BaseModel
 from chronicle_py.context import SagaContext
 from chronicle_py.definition.decorators import Mark, UndoMark, hidden_methods, mark_of
 from chronicle_py.errors import SagaDefinitionError
+from chronicle_py.saga import Saga
 from chronicle_py.stored.codec import is_model
 
+HOOK_TIMEOUT = 60
 UNSTATED: Any = Parameter.empty
 TMark = TypeVar("TMark", bound=Mark, covariant=True)
-
-Call = Callable[[Any, Any, SagaContext, Any], Any]
-"""Calls a method, given the saga, the message, the context and the result."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,23 @@ class Method(Generic[TMark]):
     name: str
     mark: TMark
     message_types: tuple[type, ...]
-    call: Call
     is_async: bool
+    positional: tuple[str, ...]
+    """What it takes, in order: "message", "context" and "result"."""
+    keywords: tuple[tuple[str, str], ...] = ()
+    """What it takes by keyword, as (name, role)."""
     returns: Any = UNSTATED
     result_type: Any = UNSTATED
     needs_result: bool = False
+
+    @cached_property
+    def needs_pass(self) -> bool:
+        """Whether even a caller's call must wait for something first: a thread or a throttle."""
+        return not self.is_async or self.mark.throttle is not None
+
+    @cached_property
+    def is_simple(self) -> bool:
+        return not self.needs_pass and self.mark.timeout is None
 
 
 def decorated_methods(saga: type) -> Iterator[Method[Mark]]:
@@ -56,7 +68,7 @@ def decorated_methods(saga: type) -> Iterator[Method[Mark]]:
         function = versions[0]
         # An override keeps the mark of the method that it overrides.
         mark = next(filter(None, map(mark_of, versions)), None)
-        if mark is not None and any(is_saga_itself(base) and name in vars(base) for base in saga.__mro__):
+        if mark is not None and name in vars(Saga):
             raise SagaDefinitionError(f"{saga.__name__}.{name} hides Saga's own `{name}`; rename it")
         if mark is not None:
             yield _read(f"{saga.__name__}.{name}", name, function, mark)
@@ -67,18 +79,9 @@ def decorated_methods(saga: type) -> Iterator[Method[Mark]]:
             )
 
 
-def is_saga_itself(base: type) -> bool:
-    """Whether the class is `Saga`, which imports this module and so can't be named here."""
-    return "_turn" in vars(base)
-
-
 def hook_method(name: str, function: Any) -> Method[Mark]:
-    takes_context = len(inspect.signature(function).parameters) > 1
-
-    def call(saga: Any, message: Any, context: SagaContext, result: Any) -> Any:
-        return getattr(saga, name)(context) if takes_context else getattr(saga, name)()
-
-    return Method(name, Mark(), (), call, inspect.iscoroutinefunction(function))
+    takes = ("context",) if len(inspect.signature(function).parameters) > 1 else ()
+    return Method(name, Mark(timeout=HOOK_TIMEOUT), (), inspect.iscoroutinefunction(function), takes)
 
 
 def _read(where: str, name: str, function: Any, mark: Mark) -> Method[Mark]:
@@ -113,8 +116,9 @@ def _read(where: str, name: str, function: Any, mark: Mark) -> Method[Mark]:
         name,
         mark,
         message_types,
-        _caller(name, roles),
         inspect.iscoroutinefunction(function),
+        tuple(role for role, each in roles.items() if each.kind is not Parameter.KEYWORD_ONLY),
+        tuple((each.name, role) for role, each in roles.items() if each.kind is Parameter.KEYWORD_ONLY),
         UNSTATED if returns in (NoReturn, Never) else returns,
         result_type,
         needs_result,
@@ -143,22 +147,6 @@ def _roles(where: str, parameters: list[Parameter], is_undo: bool) -> dict[str, 
         # Past a parameter that keeps its default, positions no longer line up.
         return {role: each.replace(kind=Parameter.KEYWORD_ONLY) for role, each in roles.items()}
     return roles
-
-
-def _caller(name: str, roles: dict[str, Parameter]) -> Call:
-    positional = [role for role, each in roles.items() if each.kind is not Parameter.KEYWORD_ONLY]
-    keywords = {each.name: role for role, each in roles.items() if role not in positional}
-    if not keywords and positional == ["message"]:
-        return lambda saga, message, context, result: getattr(saga, name)(message)
-    if not keywords and positional == ["message", "context"]:
-        return lambda saga, message, context, result: getattr(saga, name)(message, context)
-
-    def call(saga: Any, message: Any, context: SagaContext, result: Any) -> Any:
-        values = {"message": message, "context": context, "result": result}
-        by_keyword = {keyword: values[role] for keyword, role in keywords.items()}
-        return getattr(saga, name)(*(values[role] for role in positional), **by_keyword)
-
-    return call
 
 
 def _resolve(annotation: Any, function: Any, scope: dict[str, Any]) -> Any:

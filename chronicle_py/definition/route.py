@@ -2,49 +2,57 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from chronicle_py.context import SagaContext, SagaId
+from chronicle_py.clock import to_millis
 from chronicle_py.definition.decorators import HandlerMark, UndoMark
 from chronicle_py.definition.methods import Method
+from chronicle_py.rules.policy import Policy, UndoPolicy
 from chronicle_py.stored.codec import Codec
-from chronicle_py.stored.entries import UndoKind
 from chronicle_py.stored.messages import MessageCodec
 
 Handler = Method[HandlerMark]
 Undo = Method[UndoMark]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Route:
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Route(Policy):
+    """The policy, and the code and codecs that carry it out."""
+
     message_type: type
-    name: str
     names: tuple[str, ...]
     """`name`, then the former ones."""
     description: str
     codec: MessageCodec
     is_step: bool
-    handled_as: type | None
-    """The most specific type that the saga has a handler for."""
     handler: Handler | None
     results: Codec
     may_return_none: bool
     undo: Undo | None
-    undo_kind: UndoKind | None
     evidence: Codec
     answers: tuple[Undo, ...]
     """The undos that this message confirms or fails."""
     published: bool
-    correlate_by: str | None
+    accepted: bool
+    """Whether `process` takes the message to this saga."""
+    correlate_by: tuple[str, ...]
+    """The path to the saga's id."""
+    associated_by: str | None
+    dedupe_by: str | None
 
-    @property
-    def accepted(self) -> bool:
-        """Whether `process` takes the message to this saga."""
-        return not self.is_step and (self.handler is not None or bool(self.answers))
 
-    def correlate(self, message: Any, context: SagaContext) -> SagaId | None:
-        found: SagaId | None = getattr(message, self.correlate_by, None) if self.correlate_by else None
-        return context.saga_id if found is None else found
+def policy_of(undo: Undo) -> UndoPolicy:
+    mark = undo.mark
+    return UndoPolicy(
+        name=undo.name,
+        kind="needs_result" if undo.needs_result else "any",
+        retry=mark.retry,
+        after=mark.after,
+        independent=mark.independent,
+        deadline=to_millis(mark.deadline) if mark.confirmed_by else None,
+        recheck=None if mark.recheck is None else to_millis(mark.recheck),
+        late=mark.late,
+        service=mark.service,
+    )
 
 
 def has_field(message_type: type, name: str) -> bool:

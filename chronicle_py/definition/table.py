@@ -13,16 +13,16 @@ from chronicle_py.definition.methods import (
     Method,
     decorated_methods,
     hook_method,
-    is_saga_itself,
     members,
 )
-from chronicle_py.definition.route import Handler, Route, Undo, family
+from chronicle_py.definition.route import Handler, Route, Undo, family, policy_of
 from chronicle_py.errors import InvalidMessage, SagaDefinitionError, TransientError, UnreadableSaga
 from chronicle_py.retry import exception_types
+from chronicle_py.rules.record import Record
+from chronicle_py.saga import Saga
 from chronicle_py.step import Step, promised_result
 from chronicle_py.stored.codec import Codec, TCodec, codec_for, is_model
 from chronicle_py.stored.messages import MessageCodec
-from chronicle_py.stored.record import Record
 
 HOOKS = ("on_completed", "on_rejected", "on_compensated")
 
@@ -34,6 +34,7 @@ class Definition:
         self.saga = saga
         self.name: str = saga.name
         self.transient = (*exception_types(saga.transient, f"{saga.__name__}.transient"), TransientError)
+        self.fatal = exception_types(saga.fatal, f"{saga.__name__}.fatal")
         self.publishes = as_types(saga.publishes, f"{saga.__name__}.publishes")
         methods = list(decorated_methods(saga))
         self._scope = {name: value for method in methods for name, value in method.mark.scope.items()}
@@ -43,6 +44,7 @@ class Definition:
             name: hook_method(name, getattr(saga, name)) for name in HOOKS if _overrides(saga, name)
         }
         self.has_steps = any(issubclass(each, Step) for each in self.handlers)
+        self.takes_by_association = any(each.mark.associated_by for each in self.handlers.values())
         self.resolves_id = _overrides(saga, "resolve_id")
         self.states_value = _overrides(saga, "business_value")
         self.data_type = _data_type(saga)
@@ -52,9 +54,11 @@ class Definition:
             each for undo in self.undos.values() for each in undo.mark.confirmed_by + undo.mark.failed_by
         ]
         self.declared = tuple(dict.fromkeys([*self.handlers, *answers, *self.publishes]))
-        checks.check(self)
+        checks.check(saga, self.handlers, self.undos, self.declared)
+        checks.check_data(saga, self.data_type, self.data)
         constant = issubclass(self.data_type, BaseModel | None) and not self.data.runs_user_code
-        self._new_data = self.data.dump(self.data_type()) if constant else None
+        self.constant_data = self.data.dump(self.data_type()) if constant else None
+        """A new saga's, if that is the same every time."""
         self._named = checks.by_name(self.declared)
         self._routes = {message_type: self._build_route(message_type) for message_type in self.declared}
 
@@ -85,6 +89,8 @@ class Definition:
         return self.route(message_type)
 
     def check_readable(self, record: Record, data: bytes) -> None:
+        if record.forwarding is not None:
+            return
         for name, has_undo in record.types.items():
             route = self.route_named(name)
             if has_undo and route.undo is None:
@@ -92,7 +98,7 @@ class Definition:
                     f"The log of this {self.name} holds a {name} whose compensation this code lacks. "
                     "Deploy code that has it."
                 )
-        for waiting in record.inbox + record.timers:
+        for waiting in (*(record.inbox.parked if record.inbox else ()), *record.timers):
             if not self.route_named(waiting.name).accepted:
                 raise UnreadableSaga(
                     f"This {self.name} has a {waiting.name} waiting, whose handler this code lacks. "
@@ -101,8 +107,11 @@ class Definition:
         if record.state is not None and not record.purged:
             self.data.read(data, f"The data of this {self.name}")
 
+    def id_path(self, message_type: type) -> tuple[str, ...]:
+        return self.route(message_type).correlate_by
+
     def new_data(self) -> bytes:
-        return self._new_data or self.data.dump(self.data_type())
+        return self.constant_data or self.data.dump(self.data_type())
 
     def _codec(self, kind: type[TCodec], annotation: Any, what: str) -> TCodec:
         try:
@@ -123,7 +132,22 @@ class Definition:
         stated = (handler and handler.returns, promised_result(message_type), undo and undo.result_type)
         result_type = next((each for each in stated if each not in (None, UNSTATED, Any)), Any)
         description = f"The message {message_type.__name__}"
+        mark = handler.mark if handler else HandlerMark()
+        undo_policy = None if undo is None else policy_of(undo)
+        answers = tuple(
+            each
+            for each in dict.fromkeys(self.undos.values())
+            if issubclass(message_type, each.mark.confirmed_by + each.mark.failed_by)
+        )
+        path = mark.correlate_by or self.saga.correlate_by
         return Route(
+            starts=mark.starts,
+            dropped_if_missing=mark.if_missing == "ignore",
+            after_completion=mark.after_completion,
+            pure=mark.pure,
+            retry=mark.retry,
+            no_effect=mark.no_effect,
+            undo_policy=undo_policy,
             message_type=message_type,
             name=message_type.__name__,
             names=names_of(message_type),
@@ -137,15 +161,14 @@ class Definition:
             ),
             may_return_none=not {Any, type(None)}.isdisjoint(members(result_type)),
             undo=undo,
-            undo_kind=None if undo is None else "needs_result" if undo.needs_result else "any",
+            undo_kind=None if undo_policy is None else undo_policy.kind,
             evidence=_evidence_codec(undo),
-            answers=tuple(
-                each
-                for each in dict.fromkeys(self.undos.values())
-                if issubclass(message_type, each.mark.confirmed_by + each.mark.failed_by)
-            ),
+            answers=answers,
+            accepted=not issubclass(message_type, Step) and (handler is not None or bool(answers)),
             published=issubclass(message_type, self.publishes),
-            correlate_by=(handler and handler.mark.correlate_by) or self.saga.correlate_by,
+            correlate_by=tuple(path.split(".")) if path else (),
+            associated_by=mark.associated_by,
+            dedupe_by=mark.dedupe_by,
         )
 
 
@@ -198,12 +221,12 @@ def _data_type(saga: type) -> Any:
 
 def _data_argument(saga: type) -> Any:
     """What stands for `TData`, followed through generic base classes."""
-    if is_saga_itself(saga):
+    if saga is Saga:
         return vars(saga)["__parameters__"][0]
     found = None
     for base in vars(saga).get("__orig_bases__", saga.__bases__):
         origin = get_origin(base) or base
-        if any(map(is_saga_itself, origin.__mro__)) and (found is None or isinstance(found, TypeVar)):
+        if Saga in origin.__mro__ and (found is None or isinstance(found, TypeVar)):
             found = _data_argument(origin)
             if isinstance(found, TypeVar):
                 found = dict(zip(origin.__parameters__, get_args(base), strict=False)).get(found, found)

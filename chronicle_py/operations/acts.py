@@ -1,200 +1,196 @@
-"""What an operator can do to a saga. Each act takes the lock, and is logged with who and why."""
+"""Carries out an operator's act on one saga. `rules/acts.py` says what each means."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
 
-from chronicle_py.compensation import rejection
-from chronicle_py.compensation.plan import debts
-from chronicle_py.definition.table import Definition
-from chronicle_py.errors import SagaNotFound, SagaRejected, SagaUsageError
-from chronicle_py.operations.reading import view_of
-from chronicle_py.pipeline import aftermath
-from chronicle_py.pipeline.advance import advance
-from chronicle_py.pipeline.initializer import START_PATIENCE
+from chronicle_py.errors import ActRefused, SagaBusy, SagaNotFound, SagaRejected, SagaUsageError, describe
+from chronicle_py.operations.reading import history_of, view_of
+from chronicle_py.pipeline import attending, flow, stalls
+from chronicle_py.pipeline.post import Post
+from chronicle_py.provider.records import StateRecord
+from chronicle_py.rules import acts
+from chronicle_py.rules.entries import Act
+from chronicle_py.rules.machine import Machine
+from chronicle_py.rules.record import Request
+from chronicle_py.runtime import reading
+from chronicle_py.runtime.editing import edit, is_locked
 from chronicle_py.runtime.engine import Engine
-from chronicle_py.runtime.hooks import replace_hook
-from chronicle_py.runtime.outbox import skip_to
-from chronicle_py.runtime.session import Session
-from chronicle_py.stored.entries import Entry
-from chronicle_py.stored.history import SETTLED, WITH_A_PERSON, History
-from chronicle_py.stored.record import AT_ONCE, UNWINDING, Outbox, Setback
-from chronicle_py.views import CompensationStatus, EffectStatus, SagaState, SagaView
+from chronicle_py.runtime.locks import Key
+from chronicle_py.runtime.sender import FRESH_FOR
+from chronicle_py.runtime.visit import Visit
+from chronicle_py.stored import mail
+from chronicle_py.stored.format import FORMAT
+from chronicle_py.stored.journal import Journal
+from chronicle_py.views import SagaState, SagaView
 
 MAX_TEXT = 4000
+MAX_REQUESTS = 100
 
-Change = Callable[[Session], Awaitable[None]]
 
-
-def describe_act(
-    action: str, by: str | None, note: str | None, sequence: int | None = None, detail: str | None = None
-) -> Entry:
-    entry: Entry = {"kind": "act", "name": action}
+def describe_act(name: str, by: str | None, note: str | None, detail: str | None = None) -> Act:
+    texts = []
     for what, text in ("by", by), ("note", note), ("reason or owner", detail):
         if text is not None and not (isinstance(text, str) and len(text) <= MAX_TEXT):
             raise SagaUsageError(f"An operator's {what} must be text of up to {MAX_TEXT:,} characters")
-    if by:
-        entry["by"] = _valid_unicode(by)
-    if note:
-        entry["note"] = _valid_unicode(note)
-    if detail:
-        entry["detail"] = _valid_unicode(detail)
-    if sequence is not None:
-        if type(sequence) is not int:
-            raise SagaUsageError(f"A sequence is a whole number, not {sequence!r}")
-        entry["of"] = sequence
-    return entry
+        texts.append(text.encode(errors="backslashreplace").decode() if text else None)
+    return Act(name, by=texts[0], note=texts[1], detail=texts[2])
 
 
-def _valid_unicode(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
+async def leave_request(engine: Engine, stored: StateRecord, request: Request) -> StateRecord | None:
+    """Record an act without the saga's lock or class. None if `stored` is stale."""
 
-
-async def act(
-    engine: Engine, saga: str, saga_id: str, definition: Definition | None, entry: Entry, change: Change
-) -> SagaView:
-    async def action(session: Session) -> None:
-        if session.journal.stored is None or session.record.purged:
-            raise SagaNotFound(f"There is no {saga} with the id {saga_id!r}")
-        session.journal.log(entry.copy(), engine.now())
-        await change(session)
-        if definition is not None:
-            await advance(session)
-
-    session = Session(engine, saga, saga_id, definition)
-    await aftermath.run_guarded(session, action)
-    view = session.journal.stored and await view_of(engine, session.journal.stored)
-    if view is None:
-        raise SagaNotFound(f"{saga} {saga_id!r} has ended, and was purged")
-    return view
-
-
-async def assign(session: Session, owner: str | None) -> None:
-    session.record.owner = _valid_unicode(owner) if owner else None
-
-
-async def reject(session: Session, reason: str | Exception) -> None:
-    record, journal = session.record, session.journal
-    if record.state is SagaState.COMPLETED:
-        raise SagaUsageError(f"{session.key[0]} {session.saga_id!r} has completed, and can't be rejected")
-    if record.state in UNWINDING:
-        return
-    error = reason if isinstance(reason, Exception) else SagaRejected(reason)
-    now, interrupted = session.engine.now(), record.running
-    if record.state is None:
-        journal.data = session.definition.new_data()
-    if interrupted:
-        _end_interrupted(session, EffectStatus.INTERRUPTED)
-    rejection.reject(session, error, interrupted, {}, now)
-
-
-def _end_interrupted(session: Session, status: EffectStatus) -> None:
-    """It may have taken effect, so a rejection undoes it, now or later."""
-    record, now = session.record, session.engine.now()
-    setback = record.setback or Setback.cut_short(None, now)
-    entry: Entry = {"kind": "ended", "of": record.running, "status": status, "error": setback.error}
-    if record.harmless_attempts == record.attempts:
-        entry["proof"] = "no_effect"
-    session.journal.log(entry, now)
-    record.end_running()
-
-
-async def retry(session: Session) -> None:
-    """Try now, and with fresh patience, whatever is stuck or backing off."""
-    record, now = session.record, session.engine.now()
-    if record.state in UNWINDING:
-        _reopen_undos(session, await session.journal.whole_history(), now)
-    if record.never_started:
-        record.never_started, record.start_by = False, now + START_PATIENCE
-    if record.setback is not None:
-        record.setback = record.setback._replace(since=now, failures=0, due=AT_ONCE, stuck=False)
-    record.hooks = tuple(hook._replace(setback=None) for hook in record.hooks)
-    if record.outbox is not None and record.outbox.sender is None:
-        record.outbox = record.outbox._replace(due=AT_ONCE)
-
-
-def _reopen_undos(session: Session, history: History, now: int) -> None:
-    for effect in history.effects.values():
-        if effect.compensation in WITH_A_PERSON or (effect.due is not None and not effect.awaiting):
-            session.journal.log({"kind": "undo_reopened", "of": effect.sequence}, now)
-        elif (
-            effect.undecided
-            and (late := rejection.late_policy(session.definition.route_named(effect.name))) != "ask"
+    def change(machine: Machine, journal: Journal) -> None:
+        record, now = machine.record, engine.now()
+        acts.check_request(record, request.act)
+        if request.act.name == "assign" and record.holder is None and not record.requests:
+            return machine.act(request.act, now)
+        # A process of an earlier release would lose its lock to the write.
+        if len(record.requests) >= MAX_REQUESTS or (
+            journal.format != FORMAT and is_locked(stored, record, now)
         ):
-            entry: Entry = {"kind": "ended", "of": effect.sequence, "status": EffectStatus.IGNORED}
-            session.journal.log(entry | {"late": late} if late else entry, now)
-    session.record.undo_due = AT_ONCE
-    _restate(session, history, now)
+            raise SagaBusy(
+                f"{stored.saga} {stored.saga_id!r} is busy, and can't take a request. Try again later."
+            )
+        request.act.at = now
+        return machine.leave_request(request)
+
+    return await edit(engine, stored, change)
 
 
-def _restate(session: Session, history: History, now: int) -> None:
-    """The walk settles the state when it ends; until then the saga must not look finished."""
-    if debts(history, session.definition) and session.record.state is SagaState.REJECTED:
-        session.record.enter(SagaState.COMPENSATING, now)
+class Operator:
+    """One person's act on one saga."""
 
+    def __init__(
+        self, engine: Engine, post: Post, key: Key, by: str | None, note: str | None, expect: int | None
+    ) -> None:
+        if expect is not None and type(expect) is not int:
+            raise SagaUsageError(f"`expect` is the `version` of a view, not {expect!r}")
+        self._engine = engine
+        self._post = post
+        self._key = key
+        self._by, self._note, self._expect = by, note, expect
 
-async def resolve(session: Session, sequence: int) -> None:
-    if not await _settle(session, sequence, CompensationStatus.COMPENSATED):
-        raise await _nothing_to_do(session, sequence, "resolve")
+    async def assign(self, owner: str | None) -> SagaView:
+        return await self._view(
+            await self._request(Request(describe_act("assign", self._by, self._note, owner)))
+        )
 
+    async def reject(self, reason: str | Exception) -> SagaView:
+        error = reason if isinstance(reason, Exception) else SagaRejected(reason)
+        detail = describe(reason)[1] if isinstance(reason, Exception) else reason
+        request = Request(describe_act("reject", self._by, self._note, detail), describe(error))
+        is_free, visit = self._key not in self._engine.visits, self._join()
+        if is_free:
+            try:
+                return await self._act(visit, lambda visit: self._grant(visit, request, error), patient=False)
+            except SagaBusy:
+                if visit.wrote:
+                    raise
+            visit = self._join()
+        try:
+            await self._request(request)
+        except (SagaNotFound, SagaBusy):  # It may be about to start.
+            return await self._act(visit, lambda visit: self._grant(visit, request, error))
+        except BaseException:
+            visit.give_up()
+            raise
+        self._expect = None
+        try:
+            view = await self._act(visit, None)
+        except SagaBusy:
+            view = await self._view(await self._engine.storage.read(self._key))
+        if view.state is SagaState.COMPLETED:
+            raise self._refusal(ActRefused("It has completed, and can't be rejected"))
+        return view
 
-async def accept(session: Session, sequence: int) -> None:
-    if not (
-        await _set_aside(session, sequence)
-        or await _settle(session, sequence, CompensationStatus.ACCEPTED_RESIDUAL_EFFECT)
-    ):
-        raise await _nothing_to_do(session, sequence, "accept")
+    async def retry(self) -> SagaView:
+        request = Request(describe_act("retry", self._by, self._note))
+        return await self._act(self._join(), lambda visit: self._grant(visit, request, None))
 
+    async def settle(self, name: str, first: int | Iterable[int], more: Iterable[int]) -> SagaView:
+        """Resolve or accept all of the sequences, or none."""
+        sequences = [
+            *(first if isinstance(first, Iterable) and not isinstance(first, str) else [first]),
+            *more,
+        ]
+        if not sequences or any(type(each) is not int for each in sequences):
+            raise SagaUsageError(f"A sequence is a whole number, not {first!r}")
+        template = describe_act(name, self._by, self._note)
 
-async def _settle(session: Session, sequence: int, status: CompensationStatus) -> bool:
-    if session.record.state not in UNWINDING:
-        return False
-    effect = (await session.journal.whole_history()).effects.get(sequence)
-    if effect is None or effect.compensation in SETTLED:
-        return False
-    if not (effect.undecided or effect.owes(session.definition.route_named(effect.name).undo_kind)):
-        return False
-    session.record.undo_due, now = AT_ONCE, session.engine.now()
-    session.journal.log({"kind": "undo_decided", "of": sequence, "compensation": status}, now)
-    return True
+        async def change(visit: Visit) -> None:
+            history = await reading.history(visit)
+            plan = await reading.undo_plan(visit) if visit.record.rejection else None
+            for sequence in dict.fromkeys(sequences):
+                act = Act(name, sequence, template.by, template.note)
+                acts.settle(visit.machine, history, plan, act, self._engine.now())
+            await self._withdraw_mail(visit)
 
+        view = await self._act(visit := self._join(), change)
+        if visit.record.outbox is not None and visit.record.outbox.sender is not None:
+            await asyncio.sleep(FRESH_FOR)  # By then its sender knows what was set aside.
+        return view
 
-async def _set_aside(session: Session, sequence: int) -> bool:
-    record = session.record
-    if sequence and sequence == record.running:
-        _end_interrupted(session, EffectStatus.SET_ASIDE)
-        return True
-    if any(parked.position == sequence for parked in record.inbox):
-        record.inbox = tuple(parked for parked in record.inbox if parked.position != sequence)
-        if not record.inbox:
-            record.reset("start_by", "never_started")
-    elif any(hook.position == sequence for hook in record.hooks):
-        replace_hook(record, sequence, None)
-    elif record.outbox is None or not await _skip_unsent(session, record.outbox, sequence):
-        return False
-    session.journal.log(
-        {"kind": "ended", "of": sequence, "status": EffectStatus.SET_ASIDE}, session.engine.now()
-    )
-    return True
+    async def _withdraw_mail(self, visit: Visit) -> None:
+        storage, forwarding = self._engine.storage, visit.record.forwarding
+        while (
+            forwarding
+            and forwarding.mail
+            and (stored := await storage.read((mail.name_for(self._key[0]), forwarding.mail)))
+        ):
+            await storage.deletes.submit(stored)
 
+    async def _grant(self, visit: Visit, request: Request, error: Exception | None) -> None:
+        plan = await reading.undo_plan(visit) if visit.record.rejection else None
+        acts.grant(visit.machine, visit.definition, plan, request, error, self._engine.now())
 
-async def _skip_unsent(session: Session, outbox: Outbox, sequence: int) -> bool:
-    if not outbox.first <= sequence <= outbox.last or sequence in outbox.skipped:
-        return False
-    if (await session.journal.entry(sequence))[0]["kind"] != "published":
-        return False
-    due = AT_ONCE if outbox.sender is None else outbox.due
-    session.record.outbox = outbox._replace(skipped=(*outbox.skipped, sequence), due=due)
-    if sequence == outbox.first:
-        skip_to(session.record, sequence + 1)
-    return True
+    def _join(self) -> Visit:
+        return Visit(self._engine, self._engine.settings.catalog.definition(self._key[0]), self._key[1])
 
+    async def _act(
+        self, visit: Visit, change: Callable[[Visit], Awaitable[None]] | None, patient: bool = True
+    ) -> SagaView:
+        async def action(visit: Visit, _: None) -> None:
+            if visit.journal.stored is None or visit.record.purged:
+                raise self._not_found()
+            if self._expect is not None and self._expect != acts.version_of(visit.record):
+                acts.check_version(visit.record, (await reading.history(visit)).acts, self._expect)
+            if visit.record.requests:
+                await flow.grant_requests(visit)
+            if change is not None:
+                await change(visit)
+            await attending.work(visit, self._post)
 
-async def _nothing_to_do(session: Session, sequence: int, action: str) -> SagaUsageError:
-    effect = (await session.journal.whole_history()).effects.get(sequence)
-    if effect is None:
-        why = "the saga has no open effect of that number"
-    elif effect.compensation is not None:
-        why = f"it is already {effect.compensation}"
-    else:
-        state = session.record.state or "unstarted"
-        why = f"no undo is owed for it (it is {effect.status}, and the saga is {state})"
-    return SagaUsageError(f"Can't {action} effect {sequence} of {session.key[0]} {session.saga_id!r}: {why}")
+        try:
+            await visit.run(action, None, patient=patient)
+        except ActRefused as error:
+            raise self._refusal(error) from None
+        except BaseException as error:
+            await stalls.after_failure(visit, error, flow.advance)
+            raise
+        return await self._view(visit.journal.stored)
+
+    async def _request(self, request: Request) -> StateRecord:
+        storage = self._engine.storage
+        while (stored := await storage.read(self._key)) is not None:
+            journal, record, _ = Journal.open(storage, stored)
+            if record.purged:
+                break
+            try:
+                if self._expect is not None and self._expect != acts.version_of(record):
+                    acts.check_version(record, (await history_of(journal, record)).acts, self._expect)
+                if written := await leave_request(self._engine, stored, request):
+                    return written
+            except ActRefused as error:
+                raise self._refusal(error) from None
+        raise self._not_found()
+
+    async def _view(self, stored: StateRecord | None) -> SagaView:
+        if (view := stored and await view_of(self._engine, stored)) is None:
+            raise SagaNotFound(f"{self._key[0]} {self._key[1]!r} has ended, and was purged")
+        return view
+
+    def _refusal(self, error: ActRefused) -> ActRefused:
+        return ActRefused(f"{self._key[0]} {self._key[1]!r}: {error}")
+
+    def _not_found(self) -> SagaNotFound:
+        return SagaNotFound(f"There is no {self._key[0]} with the id {self._key[1]!r}")

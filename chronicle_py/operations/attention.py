@@ -1,7 +1,9 @@
 """For each reason that a saga can need a person: what it means, and the ways out."""
 
+from chronicle_py.clock import to_datetime
 from chronicle_py.errors import revive
-from chronicle_py.stored.record import Case
+from chronicle_py.reporting import optional_time
+from chronicle_py.rules.record import Case, Record
 from chronicle_py.views import Attention, AttentionReason, SagaState
 
 _UNDO = ("retry", "resolve", "accept")
@@ -21,6 +23,11 @@ _REMEDIES: dict[AttentionReason, tuple[str, tuple[str, ...]]] = {
         "The resumed handler asked for other steps than before. Restore its code and retry, accept to set "
         "the message aside, or reject the saga to undo the steps that ran.",
         ("retry", "accept", "reject"),
+    ),
+    AttentionReason.UNDO_FAILING: (
+        "The undo keeps failing. Fix the cause and retry, resolve it before you undo the effect by hand, or "
+        "accept that it stands.",
+        _UNDO,
     ),
     AttentionReason.UNDO_FAILED: (
         "The undo has used up its attempts. Fix the cause and retry, undo the effect by hand and resolve "
@@ -56,6 +63,21 @@ _REMEDIES: dict[AttentionReason, tuple[str, tuple[str, ...]]] = {
         "to try now, or accept to set it aside.",
         ("retry", "accept"),
     ),
+    AttentionReason.OVERDUE: (
+        "This call has run for a quarter of an hour, and holds the saga until it ends. Restart its process "
+        "to have it run again, and give it a timeout. A rejection takes effect once the call has ended.",
+        ("reject",),
+    ),
+    AttentionReason.UNDELIVERABLE: (
+        "This message has not reached a saga: none has its association, or its saga can't take it. Fix the "
+        "cause and retry, or accept to set it aside.",
+        ("retry", "accept"),
+    ),
+    AttentionReason.LOG_DISAGREES: (
+        "The saga's record was restored to an earlier moment than its log. What the saga did in between is "
+        "neither known to it nor undone. Look for such effects in the services, and then accept.",
+        ("accept",),
+    ),
     AttentionReason.UNREADABLE: (
         "A process could not read this saga, and left it as it was. Deploy code that can read it; if the "
         "record is corrupt, restore it from a backup.",
@@ -64,10 +86,22 @@ _REMEDIES: dict[AttentionReason, tuple[str, tuple[str, ...]]] = {
 }
 
 
-def explain(case: Case, state: SagaState | None) -> Attention:
+_STILL_TRIED = " It is still being retried, so settle it here before anyone acts by hand."
+
+
+def explain(case: Case, record: Record) -> Attention:
     advice, actions = _REMEDIES[case.reason]
-    if state is SagaState.COMPLETED:
+    if record.state not in (None, SagaState.PENDING):
         actions = tuple(action for action in actions if action != "reject")
     return Attention(
-        case.reason, case.sequence, case.name, case.error and revive(case.error), advice, actions
+        case.reason,
+        case.sequence,
+        case.name,
+        case.error and revive(case.error),
+        advice + _STILL_TRIED if case.retrying and case.first_use is not None else advice,
+        actions,
+        to_datetime(case.since),
+        case.retrying,
+        optional_time(case.first_use),
+        case.service,
     )

@@ -10,8 +10,8 @@ from chronicle_py.clock import Duration, to_millis, to_seconds
 from chronicle_py.errors import SagaUsageError
 from chronicle_py.operations.reading import summary_of
 from chronicle_py.provider.records import END_OF_TIME, Query, StateRecord
+from chronicle_py.rules.labels import ATTENTION, RETRYING, UNSTARTED
 from chronicle_py.runtime.engine import Engine
-from chronicle_py.stored.record import ATTENTION, RETRYING, UNSTARTED
 from chronicle_py.views import Page, SagaState
 
 MAX_PAGE = 1000
@@ -70,7 +70,7 @@ async def find(
         found = await engine.storage.find(query)
     more = len(found) > limit
     next_cursor = base64.urlsafe_b64encode(to_json(query.place(found[limit - 1]))).decode() if more else None
-    return Page(map(summary_of, found[:limit]), next_cursor)
+    return Page((summary_of(engine, each) for each in found[:limit]), next_cursor)
 
 
 async def _with_work(engine: Engine, wanted: Query) -> list[StateRecord]:

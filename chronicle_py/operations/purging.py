@@ -6,11 +6,9 @@ from collections.abc import Callable, Sequence
 
 from chronicle_py.errors import UnreadableSaga
 from chronicle_py.provider.records import Query, StateRecord
+from chronicle_py.rules.labels import EMPTIED, PURGED, PURGING
+from chronicle_py.runtime import tombstones
 from chronicle_py.runtime.engine import Engine
-from chronicle_py.stored.entries import NO_PAYLOAD
-from chronicle_py.stored.journal import Journal
-from chronicle_py.stored.record import PURGED, PURGING, Record
-from chronicle_py.stored.storage import guarded
 from chronicle_py.views import SagaState
 
 logger = logging.getLogger("chronicle_py")
@@ -20,7 +18,13 @@ _PAGE = 64
 
 def _labels(forget: bool) -> list[str]:
     """Whatever has something outstanding has another label, or a `wake_at`."""
-    return [SagaState.COMPLETED.value, SagaState.REJECTED.value, PURGING, *([PURGED] if forget else [])]
+    return [
+        SagaState.COMPLETED.value,
+        SagaState.REJECTED.value,
+        EMPTIED,
+        PURGING,
+        *([PURGED] if forget else []),
+    ]
 
 
 async def purge_all(
@@ -41,36 +45,22 @@ async def purge_all(
 
 
 async def purge_one(engine: Engine, saga: str, saga_id: str, ended_by: int, forget: bool) -> int:
-    stored = await engine.storage.reads.submit((saga, saga_id))
+    stored = await engine.storage.read((saga, saga_id))
     if stored is None or stored.label not in _labels(forget) or stored.since > ended_by:
         return 0
     return await _purge(engine, [stored], forget)
 
 
 async def _purge(engine: Engine, page: Sequence[StateRecord], forget: bool) -> int:
-    store = engine.storage.store
-    buried = await asyncio.gather(*(_bury(engine, stored) for stored in page if stored.wake_at is None))
-    journals = [journal for journal in buried if journal is not None]
-    if journals:
-        await guarded(store.log.delete([journal.stream for journal in journals]))
-        if forget:
-            await guarded(store.repository.delete([each.stored for each in journals if each.stored]))
-        else:
-            await asyncio.gather(*(each.write(None, engine.now(), True, PURGED) for each in journals))
-    return len(journals)
+    found = await asyncio.gather(*(_bury(engine, stored) for stored in page if stored.wake_at is None))
+    if buried := [each for each in found if each is not None]:
+        await tombstones.finish(engine, buried, forget)
+    return len(buried)
 
 
-async def _bury(engine: Engine, stored: StateRecord) -> Journal | None:
-    """Replace the record with its tombstone, unless the saga has changed since it was found."""
+async def _bury(engine: Engine, stored: StateRecord) -> tombstones.Buried | None:
     try:
-        journal = Journal(engine.storage, stored.saga, stored.saga_id, stored, 0)
+        return await tombstones.bury(engine, stored)
     except UnreadableSaga as error:
         logger.error("Not purged: %s", error)
         return None
-    if journal.record.purged:
-        return journal
-    ended = journal.record
-    tombstone = journal.record = Record(ended.life, ended.since)
-    tombstone.state, tombstone.seen, tombstone.purged = ended.state, ended.seen, True
-    journal.data, journal.carried = NO_PAYLOAD, ()
-    return journal if await journal.write(None, engine.now(), True, PURGING) else None

@@ -4,18 +4,24 @@ import asyncio
 import math
 from typing import Any
 
+from msgspec.structs import replace
+
 from chronicle_py.clock import to_datetime
-from chronicle_py.errors import SagaNotFound, UnreadableSaga, WaitTimeout, describe, revive
+from chronicle_py.errors import EncryptedSaga, SagaNotFound, UnreadableSaga, WaitTimeout, describe, revive
 from chronicle_py.operations.attention import explain
 from chronicle_py.provider.records import StateRecord
-from chronicle_py.reporting import EffectReader, effect_cases, optional_time, saga_error
+from chronicle_py.reporting import EffectReader, optional_time, saga_error
+from chronicle_py.rules import acts, agenda
+from chronicle_py.rules.entries import Act
+from chronicle_py.rules.history import History
+from chronicle_py.rules.keys import effect_key
+from chronicle_py.rules.labels import ATTENTION, PURGED, PURGING, state_in
+from chronicle_py.rules.record import Case, Record
+from chronicle_py.rules.undo_plan import CASES_KEPT
+from chronicle_py.runtime.editing import whole_data
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.stored.codec import plain_json
-from chronicle_py.stored.encoding import decode_record
-from chronicle_py.stored.entries import NO_PAYLOAD, effect_key
-from chronicle_py.stored.history import History
 from chronicle_py.stored.journal import Journal
-from chronicle_py.stored.record import ATTENTION, PURGED, PURGING, Case, Record, state_in
 from chronicle_py.views import (
     AttentionReason,
     OperatorAct,
@@ -31,15 +37,14 @@ _HOOKS_GRACE = 1.0
 
 
 async def inspect(engine: Engine, saga: str, saga_id: str) -> SagaView | None:
-    stored = await engine.storage.reads.submit((saga, saga_id))
+    stored = await engine.storage.read((saga, saga_id))
     return None if stored is None else await view_of(engine, stored)
 
 
 async def wait(engine: Engine, saga: str, saga_id: str, timeout: float | None) -> SagaView:
     began, ended_at = engine.loop.time(), math.inf
     while True:
-        engine.storage.require_open()
-        stored = await engine.storage.reads.submit((saga, saga_id))
+        stored = await engine.storage.read((saga, saga_id))
         if stored is not None and stored.label in (PURGING, PURGED):
             raise SagaNotFound(f"{saga} {saga_id!r} has ended, and was purged")
         waited = engine.loop.time() - began
@@ -48,7 +53,9 @@ async def wait(engine: Engine, saga: str, saga_id: str, timeout: float | None) -
         if stored is not None and ended:
             # Callers expect the transition's hooks to have run, so those get a moment.
             ended_at = min(ended_at, waited)
-            ended = _decoded(stored)[0].holder is None or out_of_time or waited - ended_at > _HOOKS_GRACE
+            ended = (
+                record_of(engine, stored)[0].holder is None or out_of_time or waited - ended_at > _HOOKS_GRACE
+            )
         if stored is not None and (ended or stored.label.endswith(ATTENTION)):
             view = await view_of(engine, stored)
             if view is not None and (view.needs_attention or view.state in _ENDED):
@@ -60,79 +67,101 @@ async def wait(engine: Engine, saga: str, saga_id: str, timeout: float | None) -
         await asyncio.sleep(pause if timeout is None else min(pause, timeout - waited))
 
 
-def summary_of(stored: StateRecord) -> SagaSummary:
-    record, _ = _decoded(stored)
-    return SagaSummary(**_summary_fields(stored, record, record.attention()))
+def summary_of(engine: Engine, stored: StateRecord) -> SagaSummary:
+    record, error = record_of(engine, stored)
+    return SagaSummary(**_summary_fields(stored, record, agenda.cases(record), error))
+
+
+def record_of(engine: Engine, stored: StateRecord) -> tuple[Record, UnreadableSaga | None]:
+    """As much of the record as can be read, and why that is not all of it."""
+    try:
+        return engine.storage.format.decode_record(stored).record, None
+    except EncryptedSaga as error:
+        return engine.storage.format.header(stored), error
+    except UnreadableSaga as error:
+        state = next((state for state in SagaState if state == state_in(stored.label)), None)
+        case = Case(AttentionReason.UNREADABLE, stored.since, error=describe(error))
+        return Record("", stored.since, stored.since, stored.since, state, cases=(case,)), error
+
+
+async def history_of(journal: Journal, record: Record) -> History:
+    history = History()
+    async for page in journal.checked_lines(0, 0, record.gaps):
+        for line in page:
+            history.apply(line)
+    return history
 
 
 async def view_of(engine: Engine, stored: StateRecord) -> SagaView | None:
-    record, data = _decoded(stored)
+    """Whether a person is needed is what the record says, so that all readers agree, whatever their code."""
+    record, read_error = record_of(engine, stored)
     if record.purged:
         return None
     definition = engine.settings.catalog.definitions.get(stored.saga)
-    history, value = History(), plain_json(data)
+    history, value, cases = History(), None, agenda.cases(record)
     try:
-        history = await Journal(engine.storage, stored.saga, stored.saga_id, stored, 0).fold()
-        record.cases = tuple(effect_cases(history))
-        if definition is not None:
-            # What counts is whether this code can read the saga, whatever another process has noted.
-            record.unreadable = None
-            definition.check_readable(record, data)
-            value = None if record.state is None else definition.data.load(data)
+        if read_error is None:
+            journal, _, data = Journal.open(engine.storage, stored)
+            value = plain_json(data := await whole_data(journal, record, data))
+            history = await history_of(journal, record)
+            cases = _all_cases(record, history)
+            if definition is not None:
+                definition.check_readable(record, data)
+                value = None if record.state is None else definition.data.load(data)
     except UnreadableSaga as error:
-        latest = await engine.storage.reads.submit((stored.saga, stored.saga_id))
+        latest = await engine.storage.read((stored.saga, stored.saga_id))
         if latest is None or latest.label in (PURGING, PURGED):
             return None
-        record.unreadable = describe(error)[1]
+        read_error = error
 
     reader = EffectReader(definition, record, history)
     effects = [reader.effect(each) for each in history.effects.values()]
     timers = [
-        Timer(position, name, reader.message(name, history.scheduled[position][1]), to_datetime(due))
-        for due, position, name in record.timers
-        if position in history.scheduled
+        Timer(
+            timer.sequence, timer.name, reader.message(timer.name, payload), to_datetime(timer.at), entry.key
+        )
+        for timer in record.timers
+        if timer.sequence in history.scheduled
+        for entry, payload in [history.scheduled[timer.sequence]]
     ]
     unsent = [
         UnsentMessage(
-            at, name, reader.message(name, payload), effect_key(record.life, at), to_datetime(entry["at"])
+            sequence,
+            entry.name,
+            reader.message(entry.name, payload),
+            effect_key(record.life, sequence, entry),
+            to_datetime(entry.at),
         )
-        for at, (entry, payload) in history.published.items()
-        if record.outbox and at >= record.outbox.first and at not in record.outbox.skipped
-        for name in [entry["name"]]
+        for sequence, (entry, payload) in history.published.items()
+        if record.outbox and sequence >= record.outbox.first and sequence not in record.outbox.skipped
     ]
-    acts = [
-        OperatorAct(
-            to_datetime(act["at"]),
-            act["name"],
-            act.get("of"),
-            act.get("by"),
-            act.get("note"),
-            act.get("detail"),
-        )
-        for act in history.acts
-    ]
-    if reader.unreadable is not None and record.unreadable is None:
-        record.unreadable = describe(reader.unreadable)[1]
+    done = [*map(_operator_act, [*history.acts, *(request.act for request in record.requests)])]
     names = {each.sequence: each.name for each in effects} | {each.sequence: each.name for each in unsent}
-    cases = [case._replace(name=case.name or names.get(case.sequence or 0)) for case in record.attention()]
-    fields = _summary_fields(stored, record, cases)
-    return SagaView(**fields, data=value, effects=effects, timers=timers, unsent=unsent, acts=acts)
+    cases = [replace(case, name=case.name or names.get(case.sequence or 0)) for case in cases]
+    read_error = read_error or reader.unreadable
+    fields = _summary_fields(stored, record, cases, read_error)
+    return SagaView(
+        **fields, data=value, effects=effects, timers=timers, unsent=unsent, acts=done, read_error=read_error
+    )
 
 
-def _decoded(stored: StateRecord) -> tuple[Record, bytes]:
-    """For a record that can't be read, what its index says of it."""
-    try:
-        return decode_record(stored)[:2]
-    except UnreadableSaga as error:
-        record = Record("", stored.since)
-        record.state = next((state for state in SagaState if state == state_in(stored.label)), None)
-        record.unreadable = str(error)
-        return record, NO_PAYLOAD
+def _all_cases(record: Record, history: History) -> list[Case]:
+    """The record holds only the oldest of the effects' cases."""
+    if record.rejection is None or record.rejection.case_count < CASES_KEPT:
+        return agenda.cases(record)
+    return agenda.cases(replace(record, rejection=replace(record.rejection, cases=tuple(history.cases()))))
 
 
-def _summary_fields(stored: StateRecord, record: Record, cases: list[Case]) -> dict[str, Any]:
-    attention = [explain(case, record.state) for case in cases]
-    interruption = record.setback and revive(record.setback.error)
+def _operator_act(act: Act) -> OperatorAct:
+    return OperatorAct(to_datetime(act.at), act.name, act.sequence, act.by, act.note, act.detail)
+
+
+def _summary_fields(
+    stored: StateRecord, record: Record, cases: list[Case], read_error: UnreadableSaga | None
+) -> dict[str, Any]:
+    attention = [explain(case, record) for case in cases]
+    failing = record.running or record.forwarding
+    interruption = revive(failing.backoff.error) if failing and failing.backoff else None
     unreadable = next((each.error for each in attention if each.reason is AttentionReason.UNREADABLE), None)
     return {
         "saga": stored.saga,
@@ -141,11 +170,13 @@ def _summary_fields(stored: StateRecord, record: Record, cases: list[Case]) -> d
         "error": unreadable or saga_error(record) or interruption,
         "needs_attention": bool(attention),
         "attention": attention,
-        "owner": record.owner,
+        "owner": acts.owner_of(record),
         "value": record.value,
         "created_at": to_datetime(record.created),
         "updated_at": to_datetime(record.updated),
-        "since": to_datetime(record.since),
-        "rejected_at": optional_time(record.rejected_at),
+        "since": to_datetime(stored.since),
+        "rejected_at": optional_time(record.rejection.at if record.rejection else None),
         "wake_at": optional_time(stored.wake_at),
+        "version": acts.version_of(record),
+        "encrypted": isinstance(read_error, EncryptedSaga),
     }

@@ -1,1 +1,1 @@
-"""The way of a message: seeker, initializer, processor, post-processor. `flow` joins them."""
+"""The way of a message, in four stages. They ask the rules what to do, and the runtime to do it."""

@@ -1,16 +1,24 @@
 """Takes a message through the four stages."""
 
 import asyncio
+import contextvars
 from typing import Any
 
 from chronicle_py.context import SagaContext
-from chronicle_py.errors import ChronicleError, InvalidMessage, SagaUsageError, StoreError
-from chronicle_py.pipeline import aftermath, duplicates, initializer, post_processor, seeker
-from chronicle_py.pipeline.advance import advance
-from chronicle_py.pipeline.seeker import Delivery
-from chronicle_py.runtime.engine import CallHook, Engine, Unreturned
-from chronicle_py.runtime.session import Session
+from chronicle_py.errors import ChronicleError, StoreError
+from chronicle_py.pipeline import initializer, no_id, post_processor, processor, seeker, stalls
+from chronicle_py.pipeline.fan_out import FanOut
+from chronicle_py.pipeline.jobs import Job
+from chronicle_py.pipeline.reply import Reply
+from chronicle_py.pipeline.seeker import Addressed
+from chronicle_py.rules import acts
+from chronicle_py.runtime import passes, reading
+from chronicle_py.runtime import visit as visits
+from chronicle_py.runtime.engine import CallHook, Engine
+from chronicle_py.runtime.visit import Visit
 from chronicle_py.views import SagaResult
+
+Caller = tuple[Addressed, Reply]
 
 
 async def process(
@@ -21,80 +29,86 @@ async def process(
     on_rejected: CallHook | None = None,
 ) -> list[SagaResult]:
     found = seeker.seek(engine, message, context)
-    if on_completed is not None or on_rejected is not None:
-        for each in found:
-            if isinstance(each, Delivery):
-                each.on_completed, each.on_rejected = on_completed, on_rejected
+    only = found[0] if len(found) == 1 else None
+    if isinstance(only, Addressed) and only.saga_id and passes.current_permit.get() is None:
+        result = await deliver(
+            Visit(engine, only.definition, only.saga_id), only, Reply(on_completed, on_rejected)
+        )
+        return [] if result is None else [result]
+    async with passes.permit_lent():
+        return await FanOut(engine, deliver, keep_mark, Reply(on_completed, on_rejected)).deliver_all(found)
+
+
+async def deliver(visit: Visit, addressed: Addressed, reply: Reply) -> SagaResult | None:
+    """Take a message to one saga. None if that turns out not to have the message's association."""
     try:
-        if len(found) == 1 and isinstance(only := found[0], Delivery) and only.resolving is None:
-            return [await _deliver(_join(engine, only), only)]
-        return await _deliver_all(engine, found)
-    except BaseException:
-        for each in found:
-            if isinstance(each, Delivery) and each.unreturned is not None:
-                aftermath.note_unreturned(engine, each, each.unreturned)
-        raise
-
-
-async def _deliver(session: Session, delivery: Delivery) -> SagaResult:
-    restored: list[Unreturned] = []
-
-    async def stages(session: Session) -> None:
-        if delivery.fingerprint is not None:
-            delivery.unreturned = None
-            restored[:] = await duplicates.restore(session)
-        await advance(session, await initializer.admit(session, delivery), delivery)
-        if delivery.unreturned is not None:
-            duplicates.note_return(session, delivery.unreturned)
-
-    handler = delivery.route.handler
-    try:
-        await session.run(stages, likely_new=handler is not None and handler.mark.starts)
+        await visit.run(_stages, (addressed, reply), likely_new=addressed.route.starts)
+        if reply.hook_error is not None:
+            raise reply.hook_error
     except BaseException as error:
-        if isinstance(error, ChronicleError) and not isinstance(error, StoreError) and not session.wrote:
-            delivery.unreturned = None  # The record is as it was.
-        await aftermath.after_failure(session, error)
+        record_is_as_it_was = (
+            isinstance(error, ChronicleError) and not isinstance(error, StoreError) and not visit.wrote
+        )
+        if not record_is_as_it_was:
+            keep_mark(visit, reply)
+        await stalls.after_failure(visit, error, advance)
         raise
-    if restored:
-        duplicates.forget(session.engine, session.key, restored)
-    if delivery.hook_error is not None:
-        raise delivery.hook_error
-    return post_processor.result_of(session)
+    return None if reply.outcome is None else post_processor.result_of(visit, reply)
 
 
-async def _deliver_all(engine: Engine, found: list[Delivery | Exception]) -> list[SagaResult]:
-    errors: list[BaseException] = [each for each in found if isinstance(each, Exception)]
-    tasks = []
-    for each in found:
-        if isinstance(each, Delivery):
-            try:
-                tasks.append(_start(engine, each))
-            except SagaUsageError as error:
-                errors.append(error)
-    ends = await asyncio.gather(*tasks, return_exceptions=True)
-    errors += [end for end in ends if isinstance(end, BaseException)]
-    if errors:
-        # An InvalidMessage tells the consumer not to redeliver, which another saga may need it to.
-        raise min(errors, key=lambda error: isinstance(error, InvalidMessage))
-    return [end for end in ends if isinstance(end, SagaResult)]
+async def _stages(visit: Visit, caller: Caller) -> None:
+    """The whole flow. It is started over if the visit guessed wrong about the saga."""
+    addressed, reply = caller
+    if visit.record.requests:
+        await grant_requests(visit)
+    job = await initializer.admit(visit, addressed, reply)
+    if addressed.submitted is None and reply.outcome is not None:
+        await advance(visit, job, caller)
+    if reply.mark is not None:
+        no_id.note_return(visit, reply.mark)
 
 
-def _start(engine: Engine, delivery: Delivery) -> asyncio.Task[SagaResult]:
-    """The delivery takes its place in line now, not when its task first runs, which may be never."""
-    if (resolving := delivery.resolving) is None:
-        session = _join(engine, delivery)
-        task = asyncio.create_task(_deliver(session, delivery))
-        task.add_done_callback(lambda _: session.give_up())
-        return task
+async def advance(visit: Visit, job: Job | None = None, caller: Caller | None = None) -> None:
+    """Do the job, and then everything else that is due. Callers, operators and the worker share this loop."""
+    record, reply = visit.record, caller and caller[1]
+    logged_before, is_first = record.length, visit.by_worker
+    while True:
+        if job is not None:
+            if is_first or (reply and reply.sequence == job.sequence):
+                await processor.process(visit, job, reply)
+            else:
+                await _process_apart(visit, job, reply)
+            is_first = False
+        if record.requests:
+            await grant_requests(visit)
+        if (
+            record.hooks
+            or record.rejection
+            or record.associations
+            or (reply and (reply.on_completed or reply.on_rejected))
+        ):
+            await post_processor.follow_up(visit, caller)
+        # A message that was just interrupted is left to back off.
+        if not (record.inbox or record.timers or record.running) or (record.running and job is not None):
+            return
+        if (job := await initializer.next_job(visit, reply, logged_before)) is None:
+            return
 
-    async def resolve_and_deliver() -> SagaResult:
-        delivery.address(await resolving.in_order())
-        return await _deliver(_join(engine, delivery), delivery)
 
-    task = asyncio.create_task(resolve_and_deliver())
-    task.add_done_callback(lambda _: resolving.make_way())
-    return task
+async def grant_requests(visit: Visit) -> None:
+    plan = await reading.undo_plan(visit) if visit.record.rejection else None
+    acts.grant_requests(visit.machine, visit.definition, plan, visit.engine.now())
 
 
-def _join(engine: Engine, delivery: Delivery) -> Session:
-    return Session(engine, delivery.definition.name, delivery.saga_id, delivery.definition)
+def keep_mark(visit: Visit, reply: Reply) -> None:
+    """A call for a message with no id has raised, so its redelivery must still be known."""
+    mark, reply.mark = reply.mark, None
+    if mark is not None:
+        stalls.keep_mark(visit.engine, visit.definition, visit.key[1], mark, advance)
+
+
+async def _process_apart(visit: Visit, job: Job, reply: Reply | None) -> None:
+    """Another's message doesn't get this caller's context variables, such as its tenant or session."""
+    context = contextvars.Context()
+    context.run(visits.current.set, visit)
+    await asyncio.create_task(processor.process(visit, job, reply), context=context)

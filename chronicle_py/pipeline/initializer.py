@@ -1,183 +1,202 @@
 """Stage 2: whether a message is handled now, later, or not at all, and which is next."""
 
 import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
-from chronicle_py.compensation.confirmation import answer
-from chronicle_py.compensation.rejection import pass_over
-from chronicle_py.definition.route import Route
-from chronicle_py.errors import InboxFull, UnreadableSaga
-from chronicle_py.pipeline import duplicates
-from chronicle_py.pipeline.seeker import Delivery
-from chronicle_py.runtime.attempts import Job, log_message
-from chronicle_py.runtime.session import Session
-from chronicle_py.stored.entries import Entry, effect_key, origin_of
-from chronicle_py.stored.journal import KEYS_IN_RECORD
-from chronicle_py.stored.record import COMPLETED, PENDING, Record, Setback, Waiting
+from chronicle_py.errors import InboxFull, StoreError
+from chronicle_py.pipeline import confirmations, jobs, no_id, placeholders
+from chronicle_py.pipeline.jobs import Job
+from chronicle_py.pipeline.reply import Reply
+from chronicle_py.pipeline.seeker import Addressed
+from chronicle_py.provider.records import StateRecord
+from chronicle_py.rules import admission, agenda, handling
+from chronicle_py.rules.admission import Envelope, Verdict
+from chronicle_py.rules.entries import Received, Started
+from chronicle_py.rules.machine import KEYS_IN_RECORD
+from chronicle_py.rules.record import Waiting
+from chronicle_py.runtime import clearance
+from chronicle_py.runtime.engine import Engine
+from chronicle_py.runtime.tombstones import revive
+from chronicle_py.runtime.visit import Visit
+from chronicle_py.stored import mail
 from chronicle_py.views import Outcome
 
-logger = logging.getLogger("chronicle_py")
 
-MAX_PARKED = 1000
-START_PATIENCE = 7 * 24 * 3600 * 1000
-
-
-async def admit(session: Session, delivery: Delivery) -> Job | None:
+async def admit(visit: Visit, addressed: Addressed, reply: Reply) -> Job | None:
     """Log the message. Returns the job to run at once, if there is one."""
-    record, route, now = session.record, delivery.route, session.engine.now()
-    if duplicates.in_record(session, delivery) or (
-        len(record.seen) >= KEYS_IN_RECORD
-        and not _claim_will_tell(session, delivery, now)
-        and await duplicates.in_log(session, delivery)
-    ):
-        if session.watched and session.watched == record.running:
-            return await _resume(session, insist=True)
-        session.outcome = Outcome.DUPLICATE
+    route, envelope, machine, record = addressed.route, addressed.envelope, visit.machine, visit.record
+    reply.sequence, reply.outcome = 0, Outcome.PARKED
+    verdict = admission.decide(record, route, envelope, now := visit.engine.now())
+    if verdict != "begin" or not envelope.keys or addressed.association or len(record.seen) >= KEYS_IN_RECORD:
+        verdict = await _look_closer(visit, addressed, reply, verdict)
+    if verdict == "duplicate":
+        return await _take_again(visit, envelope, reply)
+    if verdict == "drop":
+        if reply.outcome is not None:
+            machine.notice(logging.WARNING, f"ignored a {route.name}, as there is no such saga")
+            reply.outcome = Outcome.IGNORED
         return None
 
-    mark = route.handler.mark if route.handler else None
-    state = record.state
-    starts = state is None and mark is not None and mark.starts
-    if record.purged or (state is None and mark is not None and mark.if_missing == "ignore"):
-        logger.warning("%s %r ignored a %s, as there is no such saga", *session.key, route.name)
-        session.outcome = Outcome.IGNORED
-        return None
+    granted, handler = None, route.handler
+    goes_now = verdict == "begin" and addressed.submitted is None
+    if goes_now and handler is not None and handler.needs_pass:
+        goes_now = (granted := await clearance.clear(visit, handler)) is not None
+        now = visit.engine.now()
+    starts = verdict == "begin" and record.state is None
     if starts:
-        record.enter(PENDING, now)
-        session.journal.data = session.definition.new_data()
-        if record.inbox or record.start_by:
-            record.reset("start_by", "never_started")
+        machine.start(visit.definition.constant_data or visit.definition.new_data(), now)
+    if not goes_now or handler is None:
+        return await _receive(visit, addressed, reply, closes=verdict == "close", starts=starts)
 
-    key = delivery.keys[0] if delivery.keys else None
-    entry = delivery.origin.copy()
-    takes_it = _takes(record, route)
-    if takes_it and (starts or _is_free(record, now)):
-        job = Job.start(session, route, entry, delivery.payload, delivery.message, now, key)
-        duplicates.note_arrival(session, delivery, job.sequence)
-        return _begin(record, job, key)
-
-    parks = takes_it or state is None
-    if parks and len(record.inbox) >= MAX_PARKED:
-        raise InboxFull(
-            f"{session.key[0]} {session.saga_id!r} has {MAX_PARKED:,} parked messages, which is the limit. "
-            "Deliver this one again once the saga has started or moved on."
-        )
-    entry["kind"] = "received"
-    if key is not None:
-        entry["key"] = key
-    position = log_message(session, route, entry, delivery.payload, now, key)
-    duplicates.note_arrival(session, delivery, position)
-    if parks:
-        return await _park(session, Waiting(now, position, route.name))
-    if route.answers:
-        await answer(session, route, delivery.message, position)
-    else:
-        pass_over(session, route, position, now)
-    return None
+    entry = Started(route.name, envelope.origin, envelope.seed, route.undo_kind)
+    key = envelope.keys[0] if envelope.keys else None
+    reply.sequence = sequence = machine.begin(entry, envelope.payload, key, now, route.pure)
+    if key is None:
+        no_id.note_arrival(visit, addressed, reply)
+    # A pure handler that ran on a wrong guess may have changed its copy.
+    message = (
+        addressed.message if visit.tries == 1 and addressed.message else route.codec.copy(envelope.payload)
+    )
+    sources = ((route.codec, envelope.payload),)
+    return Job("message", handler, sequence, entry, entry.origin, message, sources, granted, route=route)
 
 
-async def next_job(session: Session, newest_timer: int) -> Job | None:
+async def next_job(visit: Visit, reply: Reply | None, newest_timer: int) -> Job | None:
     """The interrupted message if it is due, else the earliest parked message or due timer.
 
-    Timers past the position `newest_timer` wait for the next session, so that a chain can't keep the lock.
+    Timers past the sequence `newest_timer` wait for the next visit, so that a chain can't keep the lock.
     """
-    record, journal = session.record, session.journal
-    now = session.engine.now()
+    machine, record, now = visit.machine, visit.record, visit.engine.now()
     if record.state is None:
-        if record.start_by is not None and record.start_by <= now:
-            record.start_by, record.never_started, session.dirty = None, True, True
+        if record.inbox and record.inbox.start_by is not None and record.inbox.start_by <= now:
+            machine.wait_for_start(None, now)
         return None
     if record.running:
-        return await _resume(session, insist=False)
-    while waiting := _next_waiting(record, now, newest_timer):
-        route = session.definition.route_named(waiting.name)
-        is_parked = bool(record.inbox) and waiting is record.inbox[0]
-        job = None
-        if _takes(record, route):
-            received, payload = await journal.entry(waiting.position)
-            message = route.codec.read(payload, f"The logged {route.name}")
-            await session.make_room()
-            entry: Entry = {"message_id": effect_key(record.life, waiting.position)} if not is_parked else {}
-            entry |= origin_of(received) | {"replaces": waiting.position}
-            job = _begin(record, Job.start(session, route, entry, payload, message, now), received.get("key"))
-            if session.watched == waiting.position:
-                session.watched = job.sequence
-        elif is_parked:
-            pass_over(session, route, waiting.position, now)
-        if is_parked:
-            record.inbox = record.inbox[1:]
-        else:
-            record.timers = record.timers[1:]
-        session.dirty = True
-        if job is not None:
+        return await jobs.resume(visit) if handling.may_resume(machine, now) else None
+    has_mail = True
+    while waiting := agenda.next_waiting(record, now, newest_timer):
+        is_timer = bool(record.timers) and waiting is record.timers[0]
+        if is_timer and has_mail:  # What was submitted before the timer came due goes first.
+            await take_in_mail(visit, waiting.at)
+            has_mail = False
+        elif admission.takes(record, route := visit.definition.route_named(waiting.name)):
+            job = await jobs.begin_waiting(visit, route, waiting.sequence)
+            if job is not None and reply is not None and reply.sequence == waiting.sequence:
+                reply.sequence = job.sequence
             return job
+        else:
+            machine.take_waiting(waiting.sequence)
+            if not is_timer:
+                machine.pass_over(route, waiting.sequence, now)
     return None
 
 
-def _claim_will_tell(session: Session, delivery: Delivery, now: int) -> bool:
+async def take_in_mail(visit: Visit, until: int | None = None) -> None:
+    """Park what was submitted to this saga, up to a time, for as long as its inbox has room."""
+    storage, associations = visit.engine.storage, visit.record.associations
+    name, own = mail.name_for(visit.key[0]), mail.label_for(visit.key[1])
+    by_association = associations.held if associations and visit.definition.takes_by_association else ()
+    with suppress(InboxFull):
+        for label in own, *by_association:
+            async for page in storage.labelled(name, label):
+                # Mail for an association stays, for the other sagas that have it.
+                await take_in(
+                    visit, [each for each in page if until is None or each.since <= until], label == own
+                )
+
+
+async def take_in(visit: Visit, page: Sequence[StateRecord], deletes: bool = True) -> None:
+    for stored in page:
+        note, payload = visit.engine.storage.format.decode_note(stored, mail.Mail)
+        await visit.lease.make_room()
+        await admit(visit, placeholders.from_mail(visit.definition, note, payload, stored.since), Reply())
+        if deletes:
+            visit.lease.after_write += (partial(_delete_soon, visit.engine, stored),)
+
+
+def _delete_soon(engine: Engine, stored: StateRecord) -> None:
+    async def delete() -> None:
+        with suppress(StoreError):  # It is then taken in again, as a duplicate.
+            await engine.storage.deletes.submit(stored)
+
+    engine.spawn(delete())
+
+
+async def _look_closer(visit: Visit, addressed: Addressed, reply: Reply, verdict: Verdict) -> Verdict:
+    """What the record alone can't tell."""
+    record, envelope = visit.record, addressed.envelope
+    if addressed.association and not placeholders.is_for(visit, addressed):
+        held = record.associations.held if record.associations and not record.purged else ()
+        if not any(digest in held for digest in addressed.association):
+            reply.outcome = None
+            return "drop"
+    elif addressed.association:
+        verdict = await placeholders.open_for(visit, addressed.association, verdict)
+    if verdict == "drop" and addressed.submitted is None and not record.purged:
+        await take_in_mail(visit)
+        verdict = admission.decide(record, addressed.route, envelope, visit.engine.now())
+    if verdict == "revive":
+        await revive(visit)
+        return "close"
+    if verdict == "duplicate" or record.purged:
+        return verdict
+    if not envelope.keys:
+        return "duplicate" if await no_id.recognise(visit, addressed, reply) else verdict
+    if len(record.seen) >= KEYS_IN_RECORD and not (verdict == "begin" and _claim_will_tell(visit, addressed)):
+        for key in envelope.keys:
+            if any(line.key == key for line in visit.machine.unwritten) or await visit.journal.logged(
+                key, record.gaps
+            ):
+                return "duplicate"
+    return verdict
+
+
+def _claim_will_tell(visit: Visit, addressed: Addressed) -> bool:
     """Whether the message would be claimed at once, in a write that the store refuses for a duplicate."""
-    record, journal = session.record, session.journal
-    return (
-        session.engine.storage.refuses_taken_keys
-        and len(delivery.keys) == 1
-        and _takes(record, delivery.route)
-        and _is_free(record, now)
-        and not (session.refused or record.purged or journal.carried or journal.pending)
+    is_first_write = visit.tries == 1 and not (
+        visit.journal.inline or visit.machine.unwritten or visit.record.gaps
     )
+    only_key = len(addressed.envelope.keys) == 1 and addressed.submitted is None
+    return visit.engine.storage.refuses_taken_keys and only_key and is_first_write
 
 
-def _is_free(record: Record, now: int) -> bool:
-    return not (record.running or _next_waiting(record, now, record.length))
+async def _take_again(visit: Visit, envelope: Envelope, reply: Reply) -> Job | None:
+    running = visit.record.running
+    if running is None or not (
+        running.key in envelope.keys or (reply.mark and reply.mark.sequence == running.sequence)
+    ):
+        reply.outcome = Outcome.DUPLICATE
+        return None
+    reply.sequence = running.sequence
+    resumes = not visit.by_worker and handling.may_resume(visit.machine, visit.engine.now(), redelivered=True)
+    return await jobs.resume(visit) if resumes else None
 
 
-def _takes(record: Record, route: Route) -> bool:
-    if route.handler is None:
-        return False
-    state = record.state
-    return state is PENDING or (state is COMPLETED and route.handler.mark.after_completion)
-
-
-def _next_waiting(record: Record, now: int, newest_timer: int) -> Waiting | None:
-    if record.timers and record.timers[0].at <= now and record.timers[0].position <= newest_timer:
-        return min(record.timers[:1] + record.inbox[:1])
-    return record.inbox[0] if record.inbox else None
-
-
-def _begin(record: Record, job: Job, key: str | None) -> Job:
-    record.running = job.sequence
-    record.running_key = key
-    record.attempts = 1
-    return job
-
-
-async def _park(session: Session, waiting: Waiting) -> Job | None:
-    record = session.record
-    logger.info("%s %r parked a %s", *session.key, waiting.name)
-    if record.state is None and not record.inbox:
-        record.start_by, record.never_started = waiting.at + START_PATIENCE, False
-    record.inbox += (waiting,)
-    if record.running and not (record.setback and record.setback.stuck):
-        return await _resume(session, insist=True, may_stick=True)
-    return None
-
-
-async def _resume(session: Session, insist: bool, may_stick: bool = False) -> Job | None:
-    """Another attempt at the interrupted message; with `insist`, even while it is backing off."""
-    record, engine = session.record, session.engine
-    now = engine.now()
-    if record.setback_attempt != record.attempts:
-        record.setback = Setback.cut_short(record.setback, now)
-        record.setback_attempt, session.dirty = record.attempts, True
-    if (setback := record.setback) is not None:
-        stuck = setback.stuck and (may_stick or not insist)
-        if stuck or (setback.due > now and not insist):
-            return None
-    entry, payload = await session.journal.entry(record.running)
-    route = session.definition.route_named(entry["name"])
-    if route.handler is None:
-        raise UnreadableSaga(
-            f"{session.key[0]} has an interrupted {route.name}, whose handler this code lacks"
+async def _receive(
+    visit: Visit, addressed: Addressed, reply: Reply, *, closes: bool, starts: bool
+) -> Job | None:
+    """Log a message that is not handled now, and park or close it."""
+    route, envelope, machine, record = addressed.route, addressed.envelope, visit.machine, visit.record
+    if not (closes or starts) and record.inbox and len(record.inbox.parked) >= admission.MAX_PARKED:
+        raise InboxFull(
+            f"{visit.key[0]} {visit.key[1]!r} has {admission.MAX_PARKED:,} parked messages, which is the "
+            "limit. Deliver this one again once the saga has started or moved on."
         )
-    job = Job(route, record.running, entry, payload, route.codec.read(payload, f"The logged {route.name}"))
-    job.attempts, job.harmless_attempts = record.attempts, record.harmless_attempts
-    job.resume(session)
-    return job
+    key, now = envelope.keys[0] if envelope.keys else None, visit.engine.now()
+    entry = Received(route.name, envelope.origin, envelope.seed, route.undo_kind, key)
+    reply.sequence = sequence = machine.log(entry, now, envelope.payload, key)
+    if key is None:
+        no_id.note_arrival(visit, addressed, reply)
+    if closes and route.answers:
+        await confirmations.answer(
+            visit, route, route.codec.read(envelope.payload, route.description), sequence
+        )
+    elif closes:
+        machine.pass_over(route, sequence, now)
+    else:
+        machine.park(Waiting(min(addressed.submitted or now, now), sequence, route.name), first=starts)
+        if record.running and addressed.submitted is None and handling.may_resume(machine, now, hurried=True):
+            return await jobs.resume(visit)
+    return None

@@ -1,100 +1,139 @@
 """Stage 3: make the message durable, run its handler, and record how that ended."""
 
 import logging
-import math
+from contextlib import suppress
 
-from chronicle_py.compensation.rejection import reject
-from chronicle_py.errors import StepFailed, StepsChanged, UnstorableValue, describe
-from chronicle_py.runtime.attempts import Job, attempt
-from chronicle_py.runtime.hooks import owe_hook
-from chronicle_py.runtime.session import Session
+from msgspec.structs import replace
+
+from chronicle_py.errors import UnstorableValue, describe
+from chronicle_py.pipeline import jobs
+from chronicle_py.pipeline.jobs import Job
+from chronicle_py.pipeline.reply import Reply
+from chronicle_py.pipeline.results import Outright, spoilt, store_result
+from chronicle_py.pipeline.steps import Steps
+from chronicle_py.rules import handling
+from chronicle_py.rules.endings import (
+    Ending,
+    Failed,
+    Interrupted,
+    Rejected,
+    Returned,
+    heals,
+    judge,
+    was_cut_off,
+)
+from chronicle_py.rules.entries import NO_PAYLOAD, AttemptFailed, Ended
+from chronicle_py.rules.states import COMPLETED, PENDING
+from chronicle_py.runtime.invoke import invoke
 from chronicle_py.runtime.turn import Turn
-from chronicle_py.stored.record import COMPLETED, PENDING, Setback
-from chronicle_py.views import Outcome
+from chronicle_py.runtime.visit import Visit
+from chronicle_py.views import EffectStatus, Outcome
 
-logger = logging.getLogger("chronicle_py")
+_SUCCEEDED, _HANDLED = EffectStatus.SUCCEEDED, Outcome.HANDLED
 
 
-async def process(session: Session, job: Job) -> None:
-    await session.save()
-    turn = await attempt(session, job, session.journal.data)
-    if turn.calls:
-        await session.make_room()
-
-    # Nothing below suspends, so the record and the log change as one.
-    record, now = session.record, session.engine.now()
-    error = turn.rejection or turn.error
-    if turn.interruption is None and error is None and turn.recorded and max(turn.recorded) > turn.calls:
-        turn.interruption = StepsChanged("The handler returned without asking for steps that it ran before")
-    if turn.interruption is not None:
-        return _interrupt(session, job, turn.interruption, now)
-
-    result, data = None, session.journal.data
-    if turn.has_result:
+async def process(visit: Visit, job: Job | None, reply: Reply | None) -> None:
+    while job is not None:
+        if not job.route.pure:
+            await visit.lease.save()
+        if visit.record.requests and handling.asked_to_reject(visit.record):
+            return handling.withdraw(visit.machine, job.entry.at, visit.engine.now())
+        turn = Turn(visit, job)
+        steps = turn.runner = await Steps.prepare(turn) if visit.definition.has_steps else None
+        if not job.route.pure:
+            visit.ran.append(job.sequence)
         try:
-            result = job.store_result(turn.value)[0]
-        except UnstorableValue as unstorable:
-            error = error or unstorable
-    try:
-        data, keeps_messages = turn.draft.freeze(), error is None or turn.rejection is not None
-    except UnstorableValue as unstorable:
-        logger.error("%s %r keeps its last good data: %s", *session.key, unstorable)
-        error, keeps_messages = error or unstorable, turn.rejection is not None
-    if error is not None and turn.rejection is None and record.state is COMPLETED:
-        for failed in _culprits(error):  # Or every resume would only replay their failures.
-            session.journal.log(
-                {"kind": "setback", "of": failed.sequence, "error": describe(failed.error)}, now
-            )
-        return _interrupt(session, job, error, now)
+            ending = await invoke(turn)
+        finally:
+            turn.runner = None
+        if steps is not None:
+            await visit.lease.make_room()
+            ending = steps.check_end(ending)
 
-    if not keeps_messages:
-        turn.outgoing = ()
-    if turn.saga is not None:
-        _note_value(session, turn)
-    turn.commit(data, now)
-    record.end_running()
-    session.report(job.sequence, Outcome.HANDLED)
-    if error is not None:
-        job.log_failure(turn, error, now, result)
-        culprit = next((failed.sequence for failed in _culprits(error)), job.sequence)
-        return reject(session, error, culprit, job.origin, now)
-    job.log_success(session, result or b"", now)
-    if turn.completed and record.state is PENDING:
-        _complete(session, job, now)
+        # Nothing suspends from here to the end of an attempt, so the record and the log change as one.
+        if isinstance(ending, Failed):
+            ending = _judge(visit, job, ending, steps)
+        if not isinstance(ending, Interrupted):
+            ending = _finish(turn, job, ending, steps, reply) or ending
+        if not (isinstance(ending, Interrupted) and _interrupt(turn, job, ending, steps)):
+            return None if job.granted is None else visit.release(job.granted)
+        await visit.lease.save()
+        await visit.engine.clock.sleep(ending.pause or 0)
+        job = await jobs.resume(visit, job.granted)
     return None
 
 
-def _complete(session: Session, job: Job, now: int) -> None:
-    session.record.enter(COMPLETED, now)
-    session.record.reset("timers")
-    session.transitions += (COMPLETED,)
-    owe_hook(session, "on_completed", job.origin, now)
+def _judge(visit: Visit, job: Job, failed: Failed, steps: Steps | None) -> Ending:
+    failures, outages = (
+        visit.record.running.failures if visit.record.running else 0,
+        steps.outages if steps else (),
+    )
+    return judge(
+        failed, job.route, visit.definition, failures, visit.engine.clock.jitter(), step_outages=outages
+    )
 
 
-def _interrupt(session: Session, job: Job, error: Exception, now: int) -> None:
-    record = session.record
-    logger.warning("%s %r: %s was interrupted, and is parked", *session.key, job.route.name, exc_info=error)
-    job.log_setback(session, error)
-    record.steps_changed = isinstance(error, StepsChanged)
-    setback = Setback.after(record.setback, describe(error), now, session.engine.clock.jitter())
-    record.setback = setback._replace(stuck=True) if record.steps_changed else setback
-    record.setback_attempt, record.harmless_attempts = job.attempts, job.harmless_attempts
-    session.report(job.sequence, Outcome.PARKED, error)
-
-
-def _culprits(error: BaseException) -> list[StepFailed]:
-    """The failed steps that the handler let escape."""
-    if isinstance(error, BaseExceptionGroup):
-        return [failed for member in error.exceptions for failed in _culprits(member)]
-    return [error] if isinstance(error, StepFailed) else []
-
-
-def _note_value(session: Session, turn: Turn) -> None:
-    saga, turn.saga = turn.saga, None
+def _finish(
+    turn: Turn, job: Job, ending: Outright, steps: Steps | None, reply: Reply | None
+) -> Interrupted | None:
+    """Commit the handler's work. A completed saga is not rejected by a failure, which only interrupts."""
+    visit, value = turn.visit, getattr(ending, "value", None)
+    machine, now, result = visit.machine, visit.engine.now(), NO_PAYLOAD
+    returned = isinstance(ending, Returned) and value is None and job.route.may_return_none
+    if not returned:
+        ending, stored, _ = store_result(job, ending)
+        returned, result = stored is not None, stored or NO_PAYLOAD
     try:
-        stated = saga.business_value()
-        value = None if stated is None else float(stated)
-    except Exception:
-        logger.exception("%s %r: business_value failed", *session.key)
-    else:
-        session.record.value = value if value is not None and math.isfinite(value) else None
+        data = turn.freeze()
+    except UnstorableValue as error:
+        machine.notice(logging.ERROR, f"keeps its last good data: {error}")
+        ending, data = spoilt(ending, error), turn.base
+    if isinstance(ending, Failed) and visit.record.state is COMPLETED:
+        return Interrupted(ending.error, heals(ending.error, visit.definition), was_cut_off(ending))
+
+    machine.commit(data, None if isinstance(ending, Failed) else turn.changes, now)
+    for stake in turn.value_at_stake:
+        machine.appraise(stake)
+    machine.outcomes[job.sequence] = _HANDLED, None
+    if reply is not None:
+        reply.data = data, turn.copy
+        if reply.sequence == job.sequence and returned:
+            reply.value = value
+    if not isinstance(ending, Returned):
+        _fail(visit, job, ending, steps, result if returned else None, now)
+        return None
+    machine.finish(Ended(job.sequence, _SUCCEEDED, True), now, result)
+    if turn.completed and visit.record.state is PENDING:
+        machine.complete(visit.definition, job.origin, job.entry.seed or str(job.sequence), now)
+    return None
+
+
+def _fail(
+    visit: Visit, job: Job, ending: Failed | Rejected, steps: Steps | None, result: bytes | None, now: int
+) -> None:
+    machine, running = visit.machine, visit.record.running
+    follows_doubt = running is not None and running.harmless < running.attempts - 1
+    entry = handling.failure_entry(job.sequence, ending, job.route, result is not None, follows_doubt)
+    machine.finish(entry, now, result or NO_PAYLOAD)
+    machine.errors["handler", job.sequence] = ending.error
+    culprit = next((failure.sequence for failure in steps.escaped(ending.error)), None) if steps else None
+    cause = job.entry.seed or str(job.sequence)
+    machine.reject(visit.definition, ending.error, culprit or job.sequence, job.origin, cause, now)
+
+
+def _interrupt(turn: Turn, job: Job, ending: Interrupted, steps: Steps | None) -> bool:
+    """True if the next attempt follows in this visit, after a pause."""
+    visit = turn.visit
+    machine, now = visit.machine, visit.engine.now()
+    if steps is not None and steps.stopped:
+        with suppress(UnstorableValue):  # The undos of its steps may need what it noted of them.
+            machine.commit(turn.freeze(), None, now)
+        machine.interrupt(AttemptFailed(job.sequence, describe(ending.error)), False, None, now)
+        machine.outcomes[job.sequence] = _HANDLED, None
+        return False
+    if steps is not None:
+        steps.run_again(ending.error, only_outages=visit.record.state is not COMPLETED)
+    own = turn.standing is None or not isinstance(turn.standing, Interrupted)
+    ending = ending if own else replace(ending, cut_off=False, harmless=False, in_place=False)
+    handling.interrupt(machine, ending, job.route, own, now, visit.engine.clock.jitter())
+    return ending.in_place

@@ -1,107 +1,140 @@
 """Stage 1: which sagas a message is for, and under which ids."""
 
 import inspect
+from collections.abc import Awaitable
+from contextlib import suppress
 from hashlib import blake2b
 from typing import Any
+
+from msgspec import Struct
 
 from chronicle_py.context import SagaContext
 from chronicle_py.definition.route import Route
 from chronicle_py.definition.table import Definition
 from chronicle_py.errors import InvalidMessage, SagaUsageError
-from chronicle_py.ids import checked_text, id_text, one_spelling
+from chronicle_py.ids import checked_text, id_text
 from chronicle_py.pipeline.resolving import Resolving
-from chronicle_py.runtime.calls import new_saga
-from chronicle_py.runtime.engine import CallHook, Engine, Unreturned
-from chronicle_py.stored.entries import Entry
-from chronicle_py.stored.envelope import storable_metadata
+from chronicle_py.rules.admission import Envelope
+from chronicle_py.rules.entries import NO_METADATA, Origin
+from chronicle_py.runtime.digests import association_digests, digests
+from chronicle_py.runtime.engine import Engine
+from chronicle_py.runtime.invoke import built
+from chronicle_py.saga import correlate
+from chronicle_py.stored.metadata import store_metadata
 
 
-class Delivery:
-    """One message on its way to one saga."""
+class Addressed(Struct, frozen=True):
+    """One message on its way to the sagas of one class: that of an id, or those of an association."""
 
-    def __init__(
-        self, definition: Definition, route: Route, payload: bytes, message: Any, origin: Entry
-    ) -> None:
-        self.definition = definition
-        self.route = route
-        self.payload = payload
-        self.message = message
-        """A copy of its own, so that no saga sees another's changes."""
-        self.origin = origin
-        self.saga_id = ""
-        self.resolving: Resolving | None = None
-        """Set where an async `resolve_id` has yet to give the saga's id."""
-        self.on_completed: CallHook | None = None
-        self.on_rejected: CallHook | None = None
-        self.hook_error: Exception | None = None
-        self.unreturned: Unreturned | None = None
-        self.fingerprint: str | None = None
-        """What a message with no id is known by."""
-        identity, source = origin.get("message_id"), ""
-        if route.handler is not None and (field := route.handler.mark.dedupe_by) is not None:
-            value = getattr(message, field)
-            if value is not None and value != "":
-                identity, source = checked_text(value, f"{route.name}.{field}"), " by field"
-        self.keys: list[str] = []
-        """What tells duplicates, under the type's name and then its former names."""
-        if identity is None:
-            self.fingerprint = _digest(route.name.encode() + route.codec.canonical_in_format_1(payload))
-        else:
-            identity = one_spelling(identity)
-            for name in route.names:
-                self.keys.append(_digest(f"{name}{source}\n{identity}".encode()))
-
-    def address(self, saga_id: object) -> None:
-        if saga_id is None:
-            raise InvalidMessage(
-                f"{self.route.name} has no id for {self.definition.name}. Set `correlate_by` to a field "
-                "that holds it, override `resolve_id`, or pass SagaContext(saga_id=...)."
-            )
-        self.saga_id = id_text(saga_id, "The saga id")
+    definition: Definition
+    route: Route
+    envelope: Envelope
+    saga_id: str = ""
+    message: Any = None
+    """A copy of its own, so that no saga sees another's changes."""
+    resolving: Resolving | None = None
+    """Set where an async `resolve_id` has yet to give the saga's id."""
+    association: tuple[str, ...] = ()
+    submitted: int | None = None
+    """When, if it has waited in the store. It is then only parked, for whoever works the saga next."""
 
 
-def seek(engine: Engine, message: Any, context: SagaContext) -> list[Delivery | Exception]:
-    """A delivery for each saga class that takes the message, or the reason why there is none."""
-    takers = engine.settings.catalog.takers(type(message))
+def seek(engine: Engine, message: Any, context: SagaContext) -> list[Addressed | Exception]:
+    """For each saga class that takes the message, where it is going, or the reason why it can't."""
+    catalog = engine.settings.catalog
+    takers = catalog.known_takers.get(type(message)) or catalog.takers(type(message))
     if not isinstance(context, SagaContext):
         raise SagaUsageError(f"The context must be a SagaContext, not a {type(context).__name__}")
     if not takers:
         return []
-    route = takers[0][1]
-    payload, copy = route.codec.store(message, route.description, InvalidMessage)
-    origin = _origin(engine, context)
-    found: list[Delivery | Exception] = []
+    payload, copy = takers[0][1].codec.store(message, takers[0][1].description, InvalidMessage)
+    message_id, originator = context.message_id, context.originator
+    origin = Origin(
+        None if message_id is None or message_id == "" else checked_text(message_id, "The message id"),
+        checked_text(originator, "The originator") if originator else None,
+        store_metadata(context.metadata) if context.metadata else NO_METADATA,
+        None if engine.observer is None else engine.observer.current_trace() or None,
+    )
+    found: list[Addressed | Exception] = []
     for definition, route in takers:
+        own = route.codec.copy(payload) if found else copy
         try:
-            delivery = Delivery(
-                definition, route, payload, route.codec.copy(payload) if found else copy, origin
-            )
-            if not definition.resolves_id:
-                delivery.address(route.correlate(message, context))
-            elif inspect.isawaitable(
-                saga_id := new_saga(engine, definition.saga).resolve_id(message, context)
-            ):
-                delivery.resolving = Resolving(engine, definition.name, saga_id)
+            envelope = _envelope(engine, route, own, payload, origin)
+            if (field := route.associated_by) is not None:
+                labels = association_digests(engine.index_key, definition.name, field, getattr(own, field))
+                found.append(Addressed(definition, route, envelope, association=labels))
+            elif not definition.resolves_id:
+                saga_id = saga_id_of(definition, route, correlate(route.correlate_by, message, context))
+                found.append(Addressed(definition, route, envelope, saga_id, own))
+            elif inspect.isawaitable(given := _resolve(engine, definition, message, context)):
+                found.append(
+                    Addressed(definition, route, envelope, "", own, Resolving(engine, definition.name, given))
+                )
             else:
-                delivery.address(saga_id)
-            found.append(delivery)
+                found.append(
+                    Addressed(definition, route, envelope, saga_id_of(definition, route, given), own)
+                )
         except Exception as error:
             found.append(error)
     return found
 
 
-def _origin(engine: Engine, context: SagaContext) -> Entry:
-    origin: Entry = {}
-    if context.message_id is not None and context.message_id != "":
-        origin["message_id"] = checked_text(context.message_id, "The message id")
-    if context.originator:
-        origin["originator"] = checked_text(context.originator, "The originator")
-    if context.metadata:
-        origin["metadata"] = storable_metadata(context.metadata)
-    if engine.observer is not None and (trace := engine.observer.current_trace()):
-        origin["trace"] = trace
-    return origin
+def saga_id_of(definition: Definition, route: Route, given: object) -> str:
+    if given is None:
+        raise InvalidMessage(
+            f"{route.name} has no id for {definition.name}. Set `correlate_by` to a field "
+            "that holds it, override `resolve_id`, or pass SagaContext(saga_id=...)."
+        )
+    return id_text(given, "The saga id")
 
 
-def _digest(content: bytes) -> str:
-    return blake2b(content, digest_size=12).hexdigest()
+def known_keys(engine: Engine, message: Any, context: SagaContext) -> list[tuple[str, str]]:
+    """The sagas that can be told without I/O. What is wrong with a message is for `seek` to say."""
+    keys = []
+    with suppress(InvalidMessage):
+        for definition, route in engine.settings.catalog.takers(type(message)):
+            with suppress(Exception):
+                if route.associated_by is not None:
+                    continue
+                if not definition.resolves_id:
+                    given: object = correlate(route.correlate_by, message, context)
+                elif inspect.iscoroutine(given := _resolve(engine, definition, message, context)):
+                    given.close()
+                    continue
+                keys.append((definition.name, id_text(given, "The saga id")))
+    return keys
+
+
+def _envelope(engine: Engine, route: Route, message: Any, payload: bytes, origin: Origin) -> Envelope:
+    keys: tuple[str, ...] = ()
+    if (
+        route.dedupe_by is not None
+        and (value := getattr(message, route.dedupe_by)) is not None
+        and value != ""
+    ):
+        identity = id_text(value, f"{route.name}.{route.dedupe_by}")
+        for name in route.names:
+            keys += digests(engine.index_key, f"{name} by field\n{identity}".encode())
+    elif origin.message_id is not None:
+        identity = id_text(origin.message_id, "") if len(origin.message_id) == 36 else origin.message_id
+        for name in route.names:
+            keys += (blake2b(f"{name}\n{identity}".encode(), digest_size=12).hexdigest(),)
+    return Envelope(payload, origin, keys[0] if keys else engine.storage.token(), keys)
+
+
+def _resolve(engine: Engine, definition: Definition, message: Any, context: SagaContext) -> object:
+    factory, saga_type = engine.settings.factory, definition.saga
+    if inspect.iscoroutinefunction(saga_type.resolve_id) or inspect.iscoroutinefunction(factory):
+        return _resolve_in_scope(
+            lambda: factory(saga_type) if factory else saga_type(), saga_type, message, context
+        )
+    saga = saga_type() if factory is None else factory(saga_type)
+    if isinstance(saga, saga_type):
+        return saga.resolve_id(message, context)
+    return _resolve_in_scope(lambda: saga, saga_type, message, context)
+
+
+async def _resolve_in_scope(make: Any, saga_type: type, message: Any, context: SagaContext) -> object:
+    async with built(make(), saga_type) as saga:
+        given: Awaitable[object] | object = saga.resolve_id(message, context)
+        return await given if inspect.isawaitable(given) else given

@@ -17,7 +17,7 @@ class MemoryRepository:
 
     def __init__(self) -> None:
         self._records: dict[_Key, tuple[Any, ...]] = {}
-        self._waking: set[_Key] = set()
+        self._waking: defaultdict[str, set[_Key]] = defaultdict(set)
         self._labelled: defaultdict[tuple[str, str], set[_Key]] = defaultdict(set)
 
     def swap(self, record: StateRecord, previous: StateRecord | None) -> bool:
@@ -29,13 +29,18 @@ class MemoryRepository:
         self._records[key] = record[:]
         if stored is None or stored[_LABEL] != label:
             if stored is not None:
-                self._labelled[saga, stored[_LABEL]].remove(key)
+                self._unlabel(key, stored[_LABEL])
             self._labelled[saga, label].add(key)
         if wake_at is None:
-            self._waking.discard(key)
+            self._waking[saga].discard(key)
         else:
-            self._waking.add(key)
+            self._waking[saga].add(key)
         return True
+
+    def _unlabel(self, key: _Key, label: str) -> None:
+        (shelf := self._labelled[key[0], label]).remove(key)
+        if not shelf:
+            del self._labelled[key[0], label]
 
     def _get(self, key: _Key) -> StateRecord:
         return StateRecord._make(self._records[key])
@@ -49,7 +54,7 @@ class MemoryRepository:
     async def find(self, query: Query) -> list[StateRecord]:
         sagas = set(query.sagas)
         if query.labels is None:
-            keys = [key for key in self._waking if key[0] in sagas]
+            keys = [key for saga in sagas for key in self._waking[saga]]
         else:
             shelves = [(saga, label) for saga in sagas for label in set(query.labels)]
             keys = [key for shelf in shelves for key in self._labelled.get(shelf, ())]
@@ -70,8 +75,8 @@ class MemoryRepository:
             stored = self._records.get(key)
             if stored is not None and stored[_VERSION] == record.version:
                 del self._records[key]
-                self._waking.discard(key)
-                self._labelled[record.saga, stored[_LABEL]].remove(key)
+                self._waking[record.saga].discard(key)
+                self._unlabel(key, stored[_LABEL])
 
 
 class MemoryLog:

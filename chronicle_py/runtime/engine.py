@@ -1,28 +1,30 @@
-"""What the sessions of one started coordinator share."""
-
-from __future__ import annotations
+"""What the visits of one started coordinator share."""
 
 import asyncio
 import contextvars
 import logging
+import time
+from collections import OrderedDict
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-import anyio
+from msgspec import Struct
 
+from chronicle_py.cipher import Cipher
 from chronicle_py.clock import Clock, to_millis
 from chronicle_py.context import SagaContext
+from chronicle_py.definition.catalog import Catalog
 from chronicle_py.observer import Observer
-from chronicle_py.provider.records import LogEntry
-from chronicle_py.runtime.locks import Key, LocalLocks
-from chronicle_py.runtime.recent import Recent
+from chronicle_py.rules.record import Record
+from chronicle_py.runtime.histories import Histories
+from chronicle_py.runtime.locks import Key, Queues
+from chronicle_py.runtime.logs import Log
+from chronicle_py.runtime.slots import Gates
+from chronicle_py.runtime.threads import Threads
+from chronicle_py.stored.journal import Journal
 from chronicle_py.stored.storage import Storage
-from chronicle_py.views import Effect
-
-if TYPE_CHECKING:
-    from chronicle_py.definition.catalog import Catalog
-    from chronicle_py.runtime.session import Session
+from chronicle_py.views import Effect, SagaSummary
 
 logger = logging.getLogger("chronicle_py")
 
@@ -31,33 +33,42 @@ T = TypeVar("T")
 Publisher = Callable[[Any, SagaContext], object]
 CallHook = Callable[[Any, SagaContext], object]
 
-THREADS = 128
+_GUESSES_BYTES = 8 * 1024 * 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     catalog: Catalog
     clock: Clock
     lease: float
     lock_timeout: float
+    concurrency: int
+    threads: int
+    cipher: Cipher | None
     factory: Callable[[Any], Any] | None
     publisher: Publisher | None
     on_compensation_error: Callable[[Effect, Exception], object] | None
+    on_attention: Callable[[SagaSummary], object] | None
 
 
-@dataclass(frozen=True, eq=False)
-class Unreturned:
-    """A message with no id whose `process` call raised, and which the record may not yet know as such."""
+class Guess(Struct, gc=False):
+    """A saga as this process left it. Guessing that it is unchanged saves a read."""
 
-    fingerprint: str
-    life: str
-    position: int
-    proof: LogEntry | None
-    """The entry that is in the log if the message was stored. None if it surely was."""
+    journal: Journal
+    record: Record
+    data: bytes
+    size: int
+    streak_began: float
+    """Since when this process has had the saga without a break."""
+    left: float
 
 
 class Engine:
-    send_outbox: Callable[[Session], None]
+    # These are set where a coordinator is wired together, as what they lead to is built on the engine.
+    claim_outbox: Callable[[Any], Callable[[], None] | None]
+    """Given a visit that is about to release its saga; returns what starts the sending."""
+    take_deferred: Callable[[Any], None]
+    """Given a visit that left work undone for want of a slot."""
 
     def __init__(self, settings: Settings, storage: Storage, observer: Observer | None) -> None:
         self.settings = settings
@@ -66,26 +77,48 @@ class Engine:
         self.clock = settings.clock
         self.lease = to_millis(settings.lease)
         self.loop = asyncio.get_running_loop()
-        self.locks: LocalLocks[Session] = LocalLocks()
-        self.recent = Recent()
-        self.threads = anyio.CapacityLimiter(THREADS)
+        self.log = Log(quotes_errors=not storage.format.encrypts)
+
+        self.visits: dict[Key, Any] = {}
+        """The lock within this process: the one visit that each saga has."""
+        self.queues = Queues(self.visits)
+        self.histories = Histories()
+        self.gates = Gates(settings.concurrency)
+        self.threads = Threads(settings.threads)
+        self.callback_threads = Threads(settings.threads)
+        self.throttles: dict[str, Any] = {}
+        self.index_key = b""
+        """Keys the digests of users' values, if they are encrypted."""
         self.resolving: dict[str, asyncio.Future[None]] = {}
-        self.sending: dict[Key, object] = {}
-        self.unreturned: dict[Key, list[Unreturned]] = {}
+        self.unanswered: dict[Key, list[Any]] = {}
+
         self.tasks: set[asyncio.Task[Any]] = set()
         self.daemons: set[asyncio.Task[Any]] = set()
-        self.task_ended = asyncio.Event()
         self.stopping = False
         self.next_sweep = 0
         self.sweep_moved = asyncio.Event()
+        self._guesses: OrderedDict[Key, Guess] = OrderedDict()
+        self._guessed_bytes = 0
 
     def now(self) -> int:
-        return int(self.clock.now() * 1000)
+        clock = self.clock
+        return int((time.time() if type(clock) is Clock else clock.now()) * 1000)
 
     def expect_work(self, wake_at: int) -> None:
         if wake_at < self.next_sweep:
             self.next_sweep = wake_at
             self.sweep_moved.set()
+
+    def recall(self, key: Key) -> Guess | None:
+        if (guess := self._guesses.pop(key, None)) is not None:
+            self._guessed_bytes -= guess.size
+        return guess
+
+    def remember(self, key: Key, guess: Guess) -> None:
+        self._guesses[key] = guess
+        self._guessed_bytes += guess.size
+        while self._guessed_bytes > _GUESSES_BYTES:
+            self._guessed_bytes -= self._guesses.popitem(last=False)[1].size
 
     def spawn(self, work: Coroutine[Any, Any, T], *, daemon: bool = False) -> asyncio.Task[T]:
         """Run in the background, apart from the caller's context. Stopping waits for all but daemons."""
@@ -94,51 +127,12 @@ class Engine:
         task.add_done_callback(self._reap)
         return task
 
-    def _reap(self, task: asyncio.Task[Any]) -> None:
-        self.tasks.discard(task)
-        self.daemons.discard(task)
-        self.task_ended.set()
-        if not task.cancelled() and (error := task.exception()) is not None:
-            logger.error("Background work failed", exc_info=error)
-
     async def idle(self) -> None:
         while self.tasks:
             await asyncio.wait(self.tasks)
 
-    async def keep_leases(self) -> None:
-        while True:
-            await asyncio.sleep(self.settings.lease / 6)
-            stale = self.now() + self.lease * 3 // 4
-            for session in self.locks.owners.values():
-                if session.held and session.lease_end <= stale:
-                    session.save_in_background()
-
-    async def stop(self, grace: float) -> None:
-        """Let running work finish, then interrupt what remains, to be resumed by another process."""
-        sessions = self.locks.owners
-        try:
-            await self._drain(grace)
-            self.stopping = True
-            for session in [*sessions.values()]:
-                session.interrupt()
-            for task in self.tasks - {session.cleanup for session in sessions.values()}:
-                task.cancel()
-            # A thread can't be interrupted, so its saga stays locked until it ends.
-            while threads := {thread for session in sessions.values() for thread in session.threads or ()}:
-                await asyncio.wait(threads)
-            # Time to give up the locks, so that nobody has to sit out the leases.
-            await self._drain(1)
-        finally:
-            self.storage.closed = True
-            try:
-                while remaining := self.tasks | self.daemons:
-                    for task in remaining:
-                        task.cancel()
-                    await asyncio.wait(remaining, timeout=1)
-            finally:
-                await self.storage.close()
-
-    async def _drain(self, seconds: float) -> None:
-        deadline = self.loop.time() + seconds
-        while (self.tasks or self.locks.owners) and self.loop.time() < deadline:
-            await asyncio.sleep(0.002)
+    def _reap(self, task: asyncio.Task[Any]) -> None:
+        self.tasks.discard(task)
+        self.daemons.discard(task)
+        if not task.cancelled() and (error := task.exception()) is not None:
+            logger.error("Background work failed", exc_info=error)

@@ -1,158 +1,185 @@
-"""The lock across processes: a lease in the saga's record, which every write takes or renews."""
-
-from __future__ import annotations
+"""The lock across processes: a lease in the saga's record, which every write takes, renews or releases."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Literal
 
 from chronicle_py.errors import LockLost, StoreError
+from chronicle_py.rules.machine import Machine
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.locks import Key
 from chronicle_py.stored.journal import Journal
 
-logger = logging.getLogger("chronicle_py")
-
 _ROOM = 2 * 1024 * 1024
+
+State = Literal["unclaimed", "refused", "held", "lost", "released"]
+"""The first write makes an unclaimed lease held, or is refused. A later one finds it still held, or lost."""
 
 
 class Conflict(Exception):
-    """The saga was not as it was thought to be. No user code has run, so the session starts over."""
+    """The saga was not as it was thought to be. Nothing has had an effect, so the visit starts over."""
 
 
 class Lease:
-    """Changes gather in the journal, and are saved before any user code runs and on release."""
+    """Writes what the machine has gathered, one write at a time."""
 
     __slots__ = (
-        "_closing", "_flush_due", "_length_written", "_renewing", "_turnstile", "_writing", "engine",
-        "held", "journal", "key", "lease_end", "lost", "refused", "wrote",
-    )  # fmt: skip
+        "_closing",
+        "_due",
+        "_writing",
+        "after_write",
+        "ends",
+        "engine",
+        "journal",
+        "key",
+        "machine",
+        "state",
+    )
 
-    def __init__(self, engine: Engine, key: Key) -> None:
+    def __init__(self, engine: Engine, key: Key, journal: Journal, machine: Machine) -> None:
         self.engine = engine
         self.key = key
-        self.journal: Journal
-        self.held = self.lost = self.refused = self.wrote = False
-        self.lease_end = self._length_written = 0
-        self._closing = self._writing = self._flush_due = self._renewing = False
-        self._turnstile: asyncio.Event | None = None
+        self.journal = journal
+        self.machine = machine
+        self.state: State = "unclaimed"
+        self.ends = 0
+        self.after_write: tuple[Callable[[], object], ...] = ()
+        """Called once what has gathered so far is durable."""
+        self._writing: list[asyncio.Future[None]] | None = None
+        """Those who wait for the write that is under way."""
+        self._closing = False
+        self._due: asyncio.Handle | asyncio.Task[None] | None = None
 
-    def save(self) -> Awaitable[None]:
+    async def save(self, *, release: bool = False, not_before: int = 0) -> None:
         """Make everything so far durable."""
-        return self._save_next() if self._writing or self._closing else self._write(release=False)
-
-    async def _save_next(self) -> None:
-        while self._writing:
+        self._closing |= release
+        while self._writing is not None:
             await self._write_ended()
-        if not self._closing:
-            await self._write(release=False)
+        if self._closing and not release:
+            return
+        if self.state == "lost" or self.state == "refused":
+            raise self._refusal()
+        engine, journal, machine = self.engine, self.journal, self.machine
+        waiting: list[asyncio.Future[None]] = []
+        self._writing = waiting
+        try:
+            if journal.unsure is not None:
+                await self._settle_unsure()
+            if journal.inline:
+                await journal.append_inline(releasing=False)
+            while True:
+                now = engine.now()
+                label, since, wake_at = machine.seal(None if release else engine.storage.writer, now)
+                notices, callbacks = len(machine.notices), len(self.after_write)
+                wake_at = wake_at and max(wake_at, not_before) if release else now + engine.lease
+                if await journal.write(
+                    machine.record, machine.data, machine.unwritten, label, since, wake_at
+                ):
+                    break
+                self._take_requests()
+        finally:
+            self._writing = None
+            for waiter in waiting:
+                if not waiter.done():
+                    waiter.set_result(None)
+        machine.written(journal.length)
+        self.state, self.ends = "released" if release else "held", wake_at or 0
+        if notices or callbacks:
+            self.tell(notices, callbacks)
+        if release and wake_at is not None:
+            engine.expect_work(wake_at)
+        if release and journal.inline:
+            await self._append_inline()
 
     async def save_with_others(self) -> None:
         """Make the log so far durable, in one write with the other members of a group."""
-        journal = self.journal
-        position = journal.record.length
+        length = self.machine.record.length
         await asyncio.sleep(0)
-        while journal.pending and journal.pending[0].position <= position and not self._closing:
-            await (self._write_ended() if self._writing else self._write(release=False))
+        while self.journal.length < length and not self._closing:
+            await (self.save() if self._writing is None else self._write_ended())
 
     async def make_room(self) -> None:
         """Keep one write within what every store can take."""
-        while self.journal.pending_bytes > _ROOM and not self._closing:
+        while self.machine.unwritten_bytes > _ROOM and not self._closing:
             await self.save_with_others()
 
     def save_soon(self) -> None:
-        """Save, unless another write comes before this task next waits."""
-        if not self._flush_due:
-            self._flush_due = True
-            self.engine.loop.call_soon(self._flush)
+        """Save the log, unless another write comes before this task next waits."""
+        if not isinstance(self._due, asyncio.Handle):
+            self._due = self.engine.loop.call_soon(self._save_if_needed)
 
-    def _flush(self) -> None:
-        self._flush_due = False
-        if self.held and not self._closing and self.journal.record.length > self._length_written:
-            self.engine.spawn(self._save_quietly(renewal=False))
+    def renew(self) -> None:
+        if self._due is None or (isinstance(self._due, asyncio.Task) and self._due.done()):
+            self._due = self.engine.spawn(self._save_quietly(renewal=True))
 
-    def save_in_background(self) -> None:
-        if not self._renewing:
-            self._renewing = True
-            self.engine.spawn(self._save_quietly(renewal=True))
+    def tell(self, notices: int, callbacks: int) -> None:
+        """Pass on the first so many of each, as what they are about is stored."""
+        told, self.machine.notices = self.machine.notices[:notices], self.machine.notices[notices:]
+        for notice in told:
+            self.engine.log(self.key, *notice)
+        called, self.after_write = self.after_write[:callbacks], self.after_write[callbacks:]
+        for callback in called:
+            callback()
 
-    async def _save_quietly(self, renewal: bool) -> None:
-        # A fault is met again by the session's own next write, which reports it.
-        with suppress(StoreError, LockLost):
-            if self.held:
-                await (self.save() if renewal else self.save_with_others())
-        self._renewing &= not renewal
-
-    async def _close(self) -> None:
-        """From here on, only the release writes."""
+    async def break_off(self) -> None:
+        """From here on only a release writes. Learn how a write that was cut short ended."""
         self._closing = True
-        while self._writing:
+        while self._writing is not None:
             await self._write_ended()
+        await self._settle_unsure()
 
-    async def _write_ended(self) -> None:
-        self._turnstile = self._turnstile or asyncio.Event()
-        await self._turnstile.wait()
+    async def _settle_unsure(self) -> None:
+        if (unsure := self.journal.unsure) is not None:
+            await self.journal.find_out()
+            if self.journal.stored is unsure.stored:
+                self.machine.written(unsure.length)
+                self.state = "released" if unsure.releases else "held"
 
-    async def _write(self, release: bool, not_before: int = 0) -> None:
-        if self.lost:
-            raise self._lost()
-        engine, journal = self.engine, self.journal
-        record = journal.record
-        self._writing = True
-        try:
-            self._length_written = record.length
-            landed = journal.unsure is None or await journal.find_out()
-            now = engine.now()
-            wake_at: int | None
-            if release:
-                record.__dict__.pop("holder", None)
-                wake_at = record.wake_at(now)
-                if wake_at is not None and wake_at < not_before:
-                    wake_at = not_before
-            else:
-                record.holder = engine.storage.writer
-                wake_at = now + engine.lease
-            landed = landed and await journal.write(wake_at, now, release)
-        finally:
-            self._writing = False
-            if self._turnstile is not None:
-                self._turnstile.set()
-                self._turnstile = None
-        if not landed:
-            if not self.held:
-                self.refused = True
-                raise Conflict
-            self._lose()
-            raise self._lost()
-        self.wrote = True
-        self.held = not release
-        if wake_at is not None:
-            if release:
-                engine.expect_work(wake_at)
-            else:
-                self.lease_end = wake_at
+    def _take_requests(self) -> None:
+        """After a write was refused. Operators may have added requests, which takes nobody's lock."""
+        if self.state == "held" and (requests := self.journal.adopt()) is not None:
+            return self.machine.receive_requests(requests, self.engine.now())
+        if self.state == "held":
+            self.engine.log(
+                self.key, logging.WARNING, "lost the lock to another process, so its write was refused"
+            )
+        self.state = "lost" if self.state == "held" else "refused"
+        raise self._refusal()
 
-    async def _settle_unsure(self) -> bool:
-        """Learn how a write that was cut short ended. True if it landed, and released the lock."""
-        journal = self.journal
-        if journal.unsure is None:
-            return False
-        write, _, last = journal.unsure
-        if not await journal.find_out():
-            self.lost, self.held = self.held, False
-        elif journal.stored is write.record:
-            self.held = not last
-            return last
-        return False
-
-    def _lose(self) -> None:
-        self.held = False
-        self.lost = True
-        logger.warning("%s %r: lost the lock to another process, so this one's write was refused", *self.key)
-
-    def _lost(self) -> LockLost:
+    def _refusal(self) -> Exception:
+        if self.state == "refused":
+            return Conflict()
         return LockLost(
             f"{self.key[0]} {self.key[1]!r} was taken over by another process after this one stalled past "
             "its lease. Deliver the message again; if this recurs, raise `lease`, and don't block the loop."
         )
+
+    async def _write_ended(self) -> None:
+        assert self._writing is not None
+        self._writing.append(waiter := self.engine.loop.create_future())
+        await waiter
+
+    def _save_if_needed(self) -> None:
+        self._due = None
+        written = self.journal.unsure.length if self.journal.unsure and self._writing is not None else 0
+        if (
+            self.state == "held"
+            and not self._closing
+            and self.machine.record.length > max(written, self.journal.length)
+        ):
+            self.engine.spawn(self._save_quietly(renewal=False))
+
+    async def _save_quietly(self, renewal: bool) -> None:
+        # A fault is met again by the visit's own next write, which reports it.
+        with suppress(StoreError, LockLost, Conflict):
+            await (self.save() if renewal else self.save_with_others())
+
+    async def _append_inline(self) -> None:
+        try:
+            await self.journal.append_inline(releasing=True)
+        except StoreError as error:
+            self.engine.log(
+                self.key, logging.WARNING, f"keeps in its record what the log could not take: {error}"
+            )

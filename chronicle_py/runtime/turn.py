@@ -1,235 +1,204 @@
-"""What one call of a saga's method asks for. None of it counts until it is committed."""
+"""One call of a saga's method, and what it asks for. None of that counts until it is committed."""
 
-from __future__ import annotations
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NoReturn
 
-import asyncio
-import logging
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn
+from msgspec import Struct
 
-from chronicle_py.clock import Duration, to_millis, to_seconds
-from chronicle_py.definition.route import Route
-from chronicle_py.errors import InvalidMessage, SagaRejected, SagaUsageError
+from chronicle_py.clock import Duration, to_datetime
+from chronicle_py.context import PureContext, SagaContext, SagaId
+from chronicle_py.definition.decorators import Mark
+from chronicle_py.definition.methods import Method
+from chronicle_py.errors import SagaRejected, SagaUsageError, UnstorableValue
 from chronicle_py.observer import ActivityKind
-from chronicle_py.runtime.session import Session
-from chronicle_py.stored.codec import Codec, is_model
-from chronicle_py.stored.entries import Entry
-from chronicle_py.stored.envelope import storable_metadata
-from chronicle_py.stored.history import Logged
-from chronicle_py.stored.record import AT_ONCE, UNWINDING, Outbox, Waiting
-from chronicle_py.views import SagaState
-
-logger = logging.getLogger("chronicle_py")
-
-MAX_TIMERS = 1000
-MAX_OUTGOING_BYTES = 8 * 1024 * 1024
-_ENTRY_BYTES = 150
+from chronicle_py.rules.changes import Changes
+from chronicle_py.rules.endings import Ending, Rejected, prevailing
+from chronicle_py.rules.entries import Named, Origin
+from chronicle_py.rules.history import Logged
+from chronicle_py.rules.keys import effect_key, undo_key
+from chronicle_py.runtime.asking import Asking
+from chronicle_py.runtime.passes import Pass
+from chronicle_py.runtime.stopwatch import Stopwatch
+from chronicle_py.runtime.visit import Visit
+from chronicle_py.saga import StepRunner
+from chronicle_py.stored.codec import Codec
+from chronicle_py.stored.metadata import load_metadata
+from chronicle_py.views import EffectStatus, SagaState
 
 _UNLOADED: Any = object()
 _PLACES = {"step": "a step", "undo": "a compensation", "hook": "a hook"}
+_ADVICE = {
+    "run": "Only a message's handler runs steps; for several at once, use `run_all` there.",
+    "reject": "To give up on an undo, raise CompensationRejected.",
+}
 
 
-class Draft:
-    """A saga's data, decoded only if it is used."""
+class Call(Struct):
+    """What is to be called, and for which entry of the log."""
 
-    __slots__ = ("_codec", "_loaded_as", "_source", "_value", "copy")
+    kind: ActivityKind
+    method: Method[Mark]
+    sequence: int
+    entry: Named
+    origin: Origin
+    message: Any = None
+    sources: Sequence[tuple[Codec, bytes]] = ()
+    """The stored values that it is given. Its data may take from them what a rule no longer accepts."""
+    granted: Pass | None = None
+    attempt: int = 1
+    undoes: Logged | None = None
+    result: Any = None
+    error: Exception | None = None
+    """Why the saga was rejected."""
 
-    def __init__(self, codec: Codec, source: bytes | Draft) -> None:
-        self._codec = codec
-        self._source = source
-        self._value = _UNLOADED
-        self._loaded_as: bytes | None = None
+
+class Turn:
+    """The `Host` of a saga's instance. It has no reference back: a cycle would keep the collector busy."""
+
+    __slots__ = (
+        "_asking", "_data", "base", "began", "call", "completed", "copy", "fault", "load", "over", "runner",
+        "standing", "stopwatch", "value_at_stake", "visit",
+    )  # fmt: skip
+
+    def __init__(self, visit: Visit, call: Call, load: Callable[["Turn"], Any] | None = None) -> None:
+        self.visit = visit
+        self.call = call
+        self.base = visit.machine.data
+        """What its data is loaded from."""
+        self.load = load
+        """For a step, which is given its handler's data."""
         self.copy: Any = None
-        """What the last `freeze` read back."""
+        """What `freeze` read back, which nobody else has."""
+        self.began = 0
+        """When the method was entered."""
+        self.over = self.completed = False
+        self.standing: Ending | None = None
+        self.fault: Exception | None = None
+        """Like `standing`, the engine's own fault stands even if the method swallows the exception."""
+        self.runner: Any = None
+        self.stopwatch: Stopwatch | None = None
+        self.value_at_stake: tuple[float | None, ...] = ()
+        """What `business_value` gave, if it was asked and answered."""
+        self._data = _UNLOADED
+        self._asking: Asking | None = None
 
     @property
-    def value(self) -> Any:
-        if self._value is _UNLOADED:
-            self._value = self._codec.load(self._original())
-            if not isinstance(self._source, bytes):
-                self._loaded_as = self._codec.dump(self._value)
-        return self._value
+    def data(self) -> Any:
+        if self._data is _UNLOADED:
+            self._data = self.visit.definition.data.load(self.base) if self.load is None else self.load(self)
+        return self._data
 
-    @value.setter
-    def value(self, value: Any) -> None:
-        self._value = value
+    @data.setter
+    def data(self, data: Any) -> None:
+        self._data = data
 
-    def freeze(self) -> bytes:
-        if self._value is _UNLOADED:
-            return self._original()
-        raw, self.copy = self._codec.store(self._value, "The saga's data")
-        return raw
-
-    def changed(self) -> bool:
-        """For a step's draft, whose source is its handler's."""
-        try:
-            return self._value is not _UNLOADED and self._codec.dump(self._value) != self._loaded_as
-        except Exception:
-            return True
-
-    def _original(self) -> bytes:
-        return self._source if isinstance(self._source, bytes) else self._source.freeze()
-
-
-class Outgoing(NamedTuple):
-    route: Route
-    entry: Entry
-    payload: bytes
-    delay: int | None
-    """None for a message to publish."""
-
-
-@dataclass(slots=True, eq=False)
-class Turn:
-    session: Session
-    kind: ActivityKind
-    draft: Draft
-    origin: Entry
-    follows_doubt: bool = False
-    """An earlier attempt may have taken effect."""
-    saga: Any = None
-    """Kept only if it has yet to be asked for its business value."""
-
-    over: bool = False
-    value: Any = None
-    error: Exception | None = None
-    completed: bool = False
-    declined: bool = False
-    """The method itself called `reject()`."""
-    rejection: Exception | None = None
-    interruption: Exception | None = None
-    misuse: Exception | None = None
-    fault: Exception | None = None
-    """These four stand even if the method swallows the exception."""
-
-    outgoing: tuple[()] | list[Outgoing] = ()
-    outgoing_bytes: int = 0
-    unscheduled: tuple[type, ...] = ()
-
-    task: asyncio.Task[Any] | None = None
-    sequence: int = 0
-    calls: int = 0
-    """How often the handler has called `run` or `run_all`."""
-    recorded: Mapping[int, Mapping[int, Logged]] | None = None
-    """The steps of earlier attempts, by call and member."""
+    @property
+    def saga_id(self) -> str:
+        return self.visit.key[1]
 
     @property
     def state(self) -> SagaState:
-        return SagaState.COMPLETED if self.completed else self.session.record.state or SagaState.PENDING
+        return SagaState.COMPLETED if self.completed else self.visit.record.state or SagaState.PENDING
 
-    def allow(self, method: str, *kinds: ActivityKind) -> None:
-        if self.over:
-            raise SagaUsageError(f"`{method}` was called after the saga's method had ended; await that work")
-        if self.kind not in kinds:
-            advice = {
-                "run": "Only a message's handler runs steps; for several at once, use `run_all` there.",
-                "reject": "To give up on an undo, raise CompensationRejected.",
-            }.get(method, "Do that in the handler of a message.")
-            raise SagaUsageError(f"`{method}` can't be called in {_PLACES[self.kind]}. {advice}")
+    @property
+    def now(self) -> datetime:
+        undoes = self.call.undoes
+        return to_datetime((undoes and undoes.undo.first_use) or self.call.entry.at)
+
+    @property
+    def changes(self) -> Changes | None:
+        return None if self._asking is None else self._asking.changes
+
+    def context(self, *, pure: bool = False) -> SagaContext:
+        call, undoes = self.call, self.call.undoes
+        origin, key = call.origin, effect_key(self.visit.record.life, call.sequence, call.entry)
+        return (PureContext if pure else SagaContext)(
+            self.visit.key[1],
+            origin.message_id,
+            origin.originator,
+            load_metadata(origin.metadata) if origin.metadata else None,
+            key if undoes is None else undo_key(key, undoes.undo.times_doubted),
+            call.attempt,
+            call.error,
+            "" if undoes is None else key,
+            undoes is not None and undoes.status is EffectStatus.IGNORED,
+        )
+
+    def freeze(self) -> bytes:
+        """The data as it is to be stored: `base` itself if it is unchanged."""
+        if self._data is _UNLOADED:
+            return self.base
+        codec, sources = self.visit.definition.data, self.call.sources
+        raw, self.copy = codec.store(self._data, "The saga's data", UnstorableValue, self.base, sources)
+        return raw
+
+    def holds(self, data: object) -> bool:
+        """Whether the method has left `data` in place, or never asked for its data."""
+        return self._data is _UNLOADED or self._data is data
+
+    def insist(self, ending: Ending) -> None:
+        self.standing = prevailing(self.standing, ending)
+
+    def raise_standing(self) -> None:
+        if self.fault is not None:
+            raise self.fault
+        error = getattr(self.standing, "error", None)
+        if isinstance(self.standing, Rejected) and not isinstance(error, SagaRejected):
+            raise SagaRejected(str(error)) from error
+        if error is not None:
+            raise error
 
     def complete(self) -> None:
-        self.allow("complete", "message")
+        self._allow("complete", "message")
         self.completed = True
 
     def reject(self, reason: str | Exception) -> NoReturn:
-        self.allow("reject", "message", "step")
-        if self.rejection is None:
-            self.rejection = reason if isinstance(reason, Exception) else SagaRejected(reason)
-            self.declined = True
-        self.raise_rejection()
-
-    def raise_rejection(self) -> NoReturn:
-        if isinstance(self.rejection, SagaRejected):
-            raise self.rejection
-        raise SagaRejected(str(self.rejection)) from self.rejection
-
-    @property
-    def has_result(self) -> bool:
-        """True too if it swallowed its `reject()` and went on to return something, which its undo needs."""
-        return self.error is None and (self.rejection is None or self.value is not None)
+        self._allow("reject", "message", "step")
+        self.insist(Rejected(reason if isinstance(reason, Exception) else SagaRejected(reason)))
+        self.raise_standing()
+        raise AssertionError
 
     def publish(self, message: object, metadata: Mapping[str, Any] | None) -> None:
-        self.allow("publish", "message", "undo", "hook")
-        route = self._route(message)
-        if not route.published:
-            raise SagaUsageError(f"{self.session.key[0]} publishes {route.name}; add it to `publishes`")
-        entry: Entry = {"kind": "published", "name": route.name}
-        if metadata:
-            entry["metadata"] = storable_metadata(metadata)
-        self._queue(route, entry, message, None)
+        self._ask("publish").publish(message, metadata)
 
-    def schedule(self, message: object, after: Duration) -> None:
-        self.allow("schedule", "message", "undo", "hook")
-        delay = to_millis(to_seconds(after, "A timer's `after`", SagaUsageError))
-        route = self._route(message)
-        if route.handler is None or route.is_step:
-            raise SagaUsageError(f"{self.session.key[0]} schedules {route.name}, but handles no such message")
-        if len(self._timers_kept()) + sum(each.delay is not None for each in self.outgoing) >= MAX_TIMERS:
-            raise SagaUsageError(f"A saga can have {MAX_TIMERS:,} timers; let each timer schedule the next")
-        entry: Entry = {"kind": "scheduled", "name": route.name, "originator": self.session.key[0]}
-        if "metadata" in self.origin:
-            entry["metadata"] = self.origin["metadata"]
-        self._queue(route, entry, message, delay)
+    def schedule(
+        self, message: object, after: Duration | None, at: datetime | None, key: SagaId | None
+    ) -> None:
+        self._ask("schedule").schedule(message, after, at, key)
 
-    def unschedule(self, message_type: type) -> None:
-        self.allow("unschedule", "message", "undo", "hook")
-        if not isinstance(message_type, type):
-            raise SagaUsageError(f"`unschedule` takes a message's class, not a {type(message_type).__name__}")
-        self.unscheduled += (message_type,)
-        self.outgoing = [
-            each
-            for each in self.outgoing
-            if each.delay is None or not issubclass(each.route.message_type, message_type)
-        ]
+    def unschedule(self, message_type: type | None, key: SagaId | None) -> None:
+        self._ask("unschedule").unschedule(message_type, key)
 
-    def commit(self, data: bytes, now: int) -> None:
-        """Put the data, the timers and what was published into the journal."""
-        session = self.session
-        journal, record = session.journal, session.record
-        if data is not journal.data:
-            journal.data, session.data_copy = data, self.draft.copy
-        if self.unscheduled:
-            record.timers = tuple(self._timers_kept())
-        if not self.outgoing:
-            return
-        timers = [*record.timers]
-        for route, entry, payload, delay in self.outgoing:
-            if delay is None:
-                position = journal.log(entry, now, payload)
-                record.outbox = (record.outbox or Outbox(position, position, AT_ONCE))._replace(last=position)
-            elif record.state in UNWINDING:
-                logger.warning(
-                    "%s %r: dropped a %s timer, as the saga was rejected", *session.key, route.name
-                )
-            else:
-                entry["due"] = now + delay
-                timers.append(Waiting(now + delay, journal.log(entry, now, payload), route.name))
-        record.timers = tuple(sorted(timers))
+    def associate(self, field: str, value: SagaId, wanted: bool) -> None:
+        self._ask("associate" if wanted else "dissociate").associate(field, value, wanted)
 
-    def _timers_kept(self) -> list[Waiting]:
-        timers = self.session.record.timers
-        if not self.unscheduled:
-            return [*timers]
-        named = self.session.definition.route_named
-        return [each for each in timers if not issubclass(named(each.name).message_type, self.unscheduled)]
+    def patched(self, name: str) -> bool:
+        self._allow("patched", "message")
+        if not isinstance(name, str) or not 0 < len(name) <= 100:
+            raise SagaUsageError("A patch's name must be text of 1 to 100 characters")
+        return self.runner is None or bool(self.runner.patched(name))
 
-    def _route(self, message: object) -> Route:
-        if not is_model(type(message)):
-            raise InvalidMessage(
-                f"A message must be a pydantic model or a dataclass, not {type(message).__name__}"
+    def steps(self) -> StepRunner:
+        self._allow("run", "message")
+        if self.runner is None:
+            raise SagaUsageError(
+                f"{self.visit.key[0]} has no handler for any subclass of Step, so it can't run one"
             )
-        return self.session.definition.route(type(message))
+        runner: StepRunner = self.runner
+        return runner
 
-    def _queue(self, route: Route, entry: Entry, message: object, delay: int | None) -> None:
-        payload, _ = route.codec.store(message, f"The message {route.name}", InvalidMessage)
-        size = len(payload) + len(str(entry.get("metadata", "")).encode()) + _ENTRY_BYTES
-        if self.outgoing_bytes + size > MAX_OUTGOING_BYTES:
-            raise InvalidMessage("One call of a saga's method can publish and schedule 8 MiB in all")
-        self.outgoing_bytes += size
-        observer = self.session.engine.observer
-        if observer is not None and (trace := observer.current_trace()):
-            entry["trace"] = trace
-        if isinstance(self.outgoing, tuple):
-            self.outgoing = []
-        self.outgoing.append(Outgoing(route, entry, payload, delay))
+    def _ask(self, method: str) -> Asking:
+        self._allow(method, "message", "undo", "hook")
+        if self._asking is None:
+            call = self.call
+            cause = self.context().effect_key + (f" {call.undoes.undo.returns}" if call.undoes else "")
+            self._asking = Asking(self.visit, call.origin, cause)
+        return self._asking
+
+    def _allow(self, method: str, *kinds: ActivityKind) -> None:
+        if self.over:
+            raise SagaUsageError(f"`{method}` was called after the saga's method had ended; await that work")
+        if self.call.kind not in kinds:
+            advice = _ADVICE.get(method, "Do that in the handler of a message.")
+            raise SagaUsageError(f"`{method}` can't be called in {_PLACES[self.call.kind]}. {advice}")

@@ -1,213 +1,237 @@
-"""One saga's record and log, changed in memory and written together."""
+"""Reads and writes one saga's record and log. The write of the record is the only commit point.
 
-import logging
+Where the store can't commit entries with it, the record holds them *inline* until the log has them.
+"""
+
 from collections.abc import AsyncIterator, Sequence
-from typing import Any
+from typing import Self
+from zlib import crc32
+
+from msgspec import Struct
 
 from chronicle_py.errors import StoreError, UnreadableSaga
 from chronicle_py.provider.records import LogEntry, LogRange, StateRecord, Stream, Write
-from chronicle_py.stored.encoding import (
-    carry,
-    damaged,
-    decode_entry,
-    decode_record,
-    encode_entry,
-    encode_record,
-)
-from chronicle_py.stored.entries import NO_PAYLOAD, Entry
-from chronicle_py.stored.history import History
-from chronicle_py.stored.record import Record
+from chronicle_py.rules.entries import Line
+from chronicle_py.rules.record import Record, Request
+from chronicle_py.stored.format import FORMAT, Trailer, damaged
 from chronicle_py.stored.storage import Storage
 
-logger = logging.getLogger("chronicle_py")
-
-KEYS_IN_RECORD = 16
 _PAGE = 256
-_CARRIED_BYTES = 4 * 1024
-_KEPT_BYTES = 2 * 1024
+_INLINE_BYTES = 4 * 1024
+_CACHED_BYTES = 2 * 1024
+_NEW = Trailer()
 
-_new: Any = tuple.__new__  # Skips a NamedTuple's own constructor, which takes twice as long.
+Ranges = Sequence[tuple[int, int]]
+
+
+class Unsure(Struct, gc=False):
+    """A write that may or may not have landed."""
+
+    stored: StateRecord
+    entries: Sequence[LogEntry]
+    size: int
+    length: int
+    trailer: Trailer
+    releases: bool
+    """It gives up the lock, so that another write may have followed at once."""
 
 
 class Journal:
-    """The write of the record is the only commit point.
+    __slots__ = (
+        "cached", "cached_bytes", "format", "found", "inline", "length", "storage", "stored", "stream",
+        "trailer", "unsure",
+    )  # fmt: skip
 
-    Where the store can't commit entries with it, the record carries them until the log is known to have them.
-    """
-
-    def __init__(
-        self, storage: Storage, saga: str, saga_id: str, stored: StateRecord | None, now: int
-    ) -> None:
+    def __init__(self, storage: Storage, stream: Stream) -> None:
         self.storage = storage
-        self.stored = stored
-        self.pending: list[LogEntry] = []
-        self.pending_bytes = 0
-        self.carried: Sequence[LogEntry] = ()
-        self.kept: list[LogEntry] = []
+        self.stream = stream
+        self.stored: StateRecord | None = None
+        self.format = FORMAT
+        self.length = 0
+        self.trailer = _NEW
+        self.inline: Sequence[LogEntry] = ()
+        self.cached: Sequence[LogEntry] = ()
         """The latest entries that were written, with which a short saga is undone without a read."""
-        self.kept_bytes = 0
-        self.history: History | None = None
-        """The whole log, folded, once something has asked for it; kept up to date from then on."""
-        self.unsure: tuple[Write, Sequence[LogEntry], bool] | None = None
-        """A write that may or may not have landed, its new entries, and whether it was the holder's last."""
+        self.cached_bytes = 0
+        self.unsure: Unsure | None = None
         self.found: StateRecord | None = None
         """What the store held instead, after a write that was refused."""
-        if stored is None:
-            self.record = Record(f"{now:011x}{storage.writer}{next(storage.serials):x}", now)
-            self.data = NO_PAYLOAD
-        else:
-            self.record, self.data, self.carried = decode_record(stored)
-        self.stream: Stream = _new(Stream, (saga, saga_id, self.record.life))
 
-    def log(self, entry: Entry, now: int, payload: bytes = NO_PAYLOAD, key: str | None = None) -> int:
-        """Add an entry, to go with the next write. `key` makes the message known as a duplicate."""
-        record = self.record
-        entry["at"] = now
-        entry["writer"] = self.storage.writer
-        body = b"%b\n%b" % (encode_entry(entry), payload)
-        record.length = position = record.length + 1
-        if key is not None and len(record.seen) < KEYS_IN_RECORD:
-            record.seen += (key,)
-            key = None
-        self.pending.append(_new(LogEntry, (self.stream, position, body, key)))
-        self.pending_bytes += len(body)
-        if self.history is not None:
-            self.history.apply(position, entry, payload)
-        return position
+    @classmethod
+    def open(cls, storage: Storage, stored: StateRecord) -> tuple[Self, Record, bytes]:
+        """The data is a stand-in if the record has it kept in the log."""
+        record, data, trailer, inline, format = storage.format.decode_record(stored)
+        journal = cls(storage, Stream(stored.saga, stored.saga_id, record.life))
+        journal.stored, journal.format, journal.length = stored, format, record.length
+        journal.trailer, journal.inline = trailer, inline
+        return journal, record, data
 
-    async def logged(self, key: str) -> bool:
-        """Whether a key that is not in `record.seen` is in the log."""
-        if any(entry.key == key for entry in (*self.carried, *self.pending)):
+    def begin_anew(self, life: str) -> None:
+        """Leave the old log behind."""
+        self.stream = self.stream._replace(life=life)
+        self.length, self.trailer, self.inline, self.cached = 0, _NEW, (), ()
+
+    async def logged(self, key: str, gaps: Ranges) -> bool:
+        """Whether the log has an entry with this key."""
+        if any(entry.key == key for entry in self.inline):
             return True
-        return await self.storage.lookups.submit((self.stream, key)) is not None
+        sequence = await self.storage.lookups.submit((self.stream, key))
+        return sequence is not None and not _within(sequence, gaps)
 
-    async def raw_entries(self, first: int, last: int) -> AsyncIterator[list[LogEntry]]:
-        at_hand = {entry.position: entry for entry in (*self.kept, *self.carried, *self.pending)}
-        for start in range(first, last + 1, _PAGE):
-            positions = range(start, min(start + _PAGE, last + 1))
-            page = at_hand
-            if not all(map(at_hand.__contains__, positions)):
-                stored = await self.storage.log_reads.submit(LogRange(self.stream, start, positions[-1]))
-                page = {entry.position: entry for entry in stored} | at_hand
-            try:
-                yield [page[position] for position in positions]
-            except KeyError as missing:
-                raise damaged(self.stream, missing.args[0]) from None
+    async def line(self, sequence: int) -> Line:
+        [[entry]] = [page async for page in self._pages(sequence, sequence, ())]
+        return self.storage.format.decode_entry(entry)
 
-    async def raw_entry(self, position: int) -> LogEntry:
-        [[entry]] = [page async for page in self.raw_entries(position, position)]
-        return entry
+    async def lines(self, first: int, last: int, gaps: Ranges) -> AsyncIterator[list[Line]]:
+        async for page in self._pages(first, last, gaps):
+            yield [*map(self.storage.format.decode_entry, page)]
 
-    async def entry(self, position: int) -> tuple[Entry, bytes]:
-        return decode_entry(await self.raw_entry(position))
+    async def checked_lines(self, after: int, checksum: int, gaps: Ranges) -> AsyncIterator[list[Line]]:
+        """The rest of the log, given the checksum so far. It raises if that is not what was written."""
+        trailer = self.trailer
+        async for page in self._pages(after + 1, self.length, gaps):
+            for entry in page:
+                if entry.position > trailer.unchecked:
+                    checksum = crc32(entry.body, checksum)
+            yield [*map(self.storage.format.decode_entry, page)]
+        if checksum != trailer.checksum:
+            raise UnreadableSaga(
+                f"The log of {self.stream.saga} {self.stream.saga_id!r} is corrupt, or was restored to "
+                "another moment than its record. Restore both from backups that agree."
+            )
 
-    async def fold(self, first: int = 1) -> History:
-        history = History()
-        async for page in self.raw_entries(first, self.record.length):
-            for stored in page:
-                try:
-                    history.apply(stored.position, *decode_entry(stored))
-                except KeyError:
-                    raise damaged(self.stream, stored.position) from None
-        return history
+    async def end_of_log(self) -> int:
+        """Past the record's `length` only if the record is stale, or was restored from an earlier backup."""
+        last = self.length
+        while entries := await self.storage.log_reads.submit(LogRange(self.stream, last + 1, last + _PAGE)):
+            last = entries[-1].position
+        return last
 
-    async def whole_history(self) -> History:
-        if self.history is None:
-            self.history = await self.fold()
-        return self.history
-
-    async def write(self, wake_at: int | None, now: int, last: bool, label: str | None = None) -> bool:
-        """Compare and set. `last` says that it releases the lock, so another write may follow at once."""
-        storage, record = self.storage, self.record
-        storage.require_open()
-        if self.carried and self._carried_bytes() > _CARRIED_BYTES:
-            await self._append_carried()
-        record.updated = now
-        body = b"%b\n%b" % (encode_record(record.__dict__), self.data)
-        new = entries = self.pending[:]
-        if self.carried:
-            entries = [*self.carried, *new]
-        if not storage.atomic:
-            body, entries = carry(body, entries), []
-        saga, saga_id, _ = self.stream
+    async def write(
+        self,
+        record: Record,
+        data: bytes,
+        lines: Sequence[Line],
+        label: str,
+        since: int,
+        wake_at: int | None,
+        amends: str | None = None,
+    ) -> bool:
+        """Compare and set. The arguments are read before anything is awaited."""
+        storage, stream, inline = self.storage, self.stream, self.inline
+        if storage.closed:
+            raise storage.stopped()
+        entries = storage.format.encode_entries(stream, lines)
+        checksum, size = self.trailer.checksum, 0
+        for entry in entries:
+            checksum = crc32(entry.body, checksum)
+            size += len(entry.body)
+        trailer = Trailer(checksum, self.trailer.unchecked, amends)
+        unlogged = [*inline, *entries] if inline else entries
+        body = storage.format.encode_record(stream, record, data, trailer, () if storage.atomic else unlogged)
         version = f"{storage.writer}{next(storage.serials):x}"
-        stored = _new(
-            StateRecord, (saga, saga_id, version, body, label or record.label(), record.since, wake_at)
-        )
-        write = _new(Write, (stored, self.stored, entries))
-        self.unsure = write, new, last
+        stored = StateRecord(stream.saga, stream.saga_id, version, body, label, since, wake_at)
+        unsure = self.unsure = Unsure(stored, entries, size, record.length, trailer, record.holder is None)
+        write = Write(stored, self.stored, unlogged if storage.atomic else ())
         try:
-            landed = await storage.writes.submit(write, len(body) + self.pending_bytes)
+            landed = await storage.writes.submit(write, len(body) + size)
         except StoreError:
-            if not await self.find_out(failed=True):
-                return False
-            if self.stored is not stored:
+            if await self.find_out() and self.stored is not stored:
                 raise
         else:
             if landed:
-                self._accept(stored, new)
-            # A driver that sends a write again by itself reports its own first try as a conflict.
-            elif not await self.find_out(failed=False) or self.stored is not stored:
-                return False
-        # Left to the next visit, the append would come before it knows whether the saga has been purged.
-        if (
-            last
-            and self.carried
-            and (storage.store.appends_promptly or self._carried_bytes() > _CARRIED_BYTES)
-        ):
-            try:
-                await self._append_carried()
-            except StoreError as error:
-                logger.warning(
-                    "%s %r: its record keeps what the log could not take: %s", saga, saga_id, error
-                )
-        return True
+                self._accept(unsure)
+            else:  # A driver that sends a write again by itself reports its own first try as a conflict.
+                await self.find_out(failed=False)
+        return self.stored is stored
 
     async def find_out(self, *, failed: bool = True) -> bool:
         """Learn what became of the unsure write. False if someone else's write stands in its place."""
-        assert self.unsure is not None
-        write, new, last = self.unsure
-        self.storage.require_open()
+        unsure, storage = self.unsure, self.storage
+        assert unsure is not None
         if failed:
-            await self.storage.writes.settled()
-        self.found = found = await self.storage.reads.submit(write.record[:2])
-        version = found and found.version
-        if version == (write.previous and write.previous.version):
+            await storage.writes.settled()
+        self.found = found = await storage.read(self.stream[:2])
+        if (found and found.version) == (self.stored and self.stored.version):
             self.unsure = None
             return True
-        if version == write.record.version or (last and new and await self._holds(found, new[-1])):
-            self._accept(write.record, new)
+        if found is not None and await self._followed(found, unsure):
+            self._accept(unsure)
             return True
         self.unsure = None
         return False
 
-    async def _holds(self, found: StateRecord | None, entry: LogEntry) -> bool:
+    def adopt(self) -> Sequence[Request] | None:
+        """If a write was refused only for requests that others added: those. The next write follows them."""
+        if self.found is None or self.stored is None:
+            return None
         try:
-            return await Journal(self.storage, *self.stream[:2], found, 0).holds(entry)
+            theirs, ours = map(self.storage.format.decode_record, (self.found, self.stored))
+        except UnreadableSaga:
+            return None
+        if theirs.trailer.amends != self.base_version:
+            return None
+        self.stored, self.trailer = self.found, theirs.trailer
+        return theirs.record.requests[len(ours.record.requests) :]
+
+    @property
+    def base_version(self) -> str | None:
+        return self.trailer.amends or (self.stored and self.stored.version)
+
+    async def append_inline(self, *, releasing: bool) -> None:
+        """Move the inline entries to the log, if it is time.
+
+        A release does so at once. The next visit would do it before it knows whether the saga was purged.
+        """
+        size = sum(len(entry.body) for entry in self.inline)
+        if not self.storage.atomic and (
+            size > _INLINE_BYTES or (releasing and self.storage.store.appends_promptly)
+        ):
+            await self.storage.appends.submit(self.inline, size)
+            self.inline = ()
+
+    async def _pages(self, first: int, last: int, gaps: Ranges) -> AsyncIterator[list[LogEntry]]:
+        at_hand = {entry.position: entry for entry in (*self.cached, *self.inline)}
+        for start in range(first, last + 1, _PAGE):
+            wanted = [each for each in range(start, min(start + _PAGE, last + 1)) if not _within(each, gaps)]
+            page = at_hand
+            if not all(map(at_hand.__contains__, wanted)):
+                stored = await self.storage.log_reads.submit(LogRange(self.stream, wanted[0], wanted[-1]))
+                page = {entry.position: entry for entry in stored} | at_hand
+            if missing := [each for each in wanted if each not in page]:
+                raise damaged(self.stream, missing[0])
+            yield [page[each] for each in wanted]
+
+    async def _followed(self, found: StateRecord, unsure: Unsure) -> bool:
+        """Whether `found` is the unsure write, or came after it."""
+        if found.version == unsure.stored.version:
+            return True
+        try:
+            later, record, _ = Journal.open(self.storage, found)
+            if later.trailer.amends == unsure.stored.version:
+                return True
+            if not (unsure.releases and unsure.entries) or later.stream != self.stream or record.purged:
+                return False
+            sequence, body = unsure.entries[-1][1:3]
+            pages = [page async for page in later._pages(sequence, min(sequence, later.length), ())]
         except UnreadableSaga:
             return False
+        return bool(pages) and pages[0][0].body == body
 
-    async def holds(self, entry: LogEntry) -> bool:
-        """Whether this very entry was committed."""
-        if self.stream != entry.stream or self.record.purged or self.record.length < entry.position:
-            return False
-        return (await self.raw_entry(entry.position)).body == entry.body
+    def _accept(self, landed: Unsure) -> None:
+        self.stored, self.length, self.trailer, self.unsure = (
+            landed.stored,
+            landed.length,
+            landed.trailer,
+            None,
+        )
+        self.cached_bytes += landed.size
+        if self.cached_bytes > _CACHED_BYTES:
+            self.cached, self.cached_bytes = (), 0
+        else:
+            self.cached = [*self.cached, *landed.entries]
+        self.inline = () if self.storage.atomic else [*self.inline, *landed.entries]
 
-    def _accept(self, stored: StateRecord, new: Sequence[LogEntry]) -> None:
-        self.stored = stored
-        self.unsure = None
-        del self.pending[: len(new)]
-        unwritten = sum(len(entry.body) for entry in self.pending) if self.pending else 0
-        self.kept += new
-        self.kept_bytes += self.pending_bytes - unwritten
-        if self.kept_bytes > _KEPT_BYTES:
-            self.kept, self.kept_bytes = [], 0
-        self.pending_bytes = unwritten
-        self.carried = () if self.storage.atomic else [*self.carried, *new]
 
-    def _carried_bytes(self) -> int:
-        return sum(len(entry.body) for entry in self.carried)
-
-    async def _append_carried(self) -> None:
-        await self.storage.appends.submit(self.carried, self._carried_bytes())
-        self.carried = ()
+def _within(sequence: int, ranges: Ranges) -> bool:
+    return bool(ranges) and any(first <= sequence <= last for first, last in ranges)

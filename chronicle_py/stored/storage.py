@@ -5,17 +5,23 @@ import secrets
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from typing import Any, TypeVar
 
+from chronicle_py.cipher import Cipher
 from chronicle_py.errors import StoreError
 from chronicle_py.provider.records import LogEntry, LogRange, Query, StateRecord, Stream, Write
 from chronicle_py.provider.store import AtomicStore, SagaStore
+from chronicle_py.rules.labels import RESERVED
 from chronicle_py.stored.batching import STOPPED, Batcher, Direct, as_store_error
+from chronicle_py.stored.format import Format
 
 T = TypeVar("T")
 
+_SHELF = 64
+
 
 class Storage:
-    def __init__(self, store: SagaStore) -> None:
+    def __init__(self, store: SagaStore, cipher: Cipher | None = None) -> None:
         self.store = store
+        self.format = Format(cipher)
         self.writer = secrets.token_hex(8)
         self.serials = itertools.count(1)
         self.closed = False
@@ -28,10 +34,45 @@ class Storage:
         self.appends: Batcher[Sequence[LogEntry], None] = batcher(self._append)
         self.log_reads: Batcher[LogRange, Sequence[LogEntry]] = batcher(store.log.read)
         self.lookups: Batcher[tuple[Stream, str], int | None] = batcher(store.log.lookup)
+        self.deletes: Batcher[StateRecord, None] = batcher(store.repository.delete)
+        self._by_label: Batcher[tuple[str, str], list[StateRecord]] = batcher(self._find_labelled)
 
-    def require_open(self) -> None:
+    def token(self) -> str:
+        """Text that no other call in any process gives."""
+        return f"{self.writer}{next(self.serials):x}"
+
+    def stopped(self) -> StoreError:
+        return StoreError(STOPPED)
+
+    def read(self, key: tuple[str, str]) -> Awaitable[StateRecord | None]:
         if self.closed:
-            raise StoreError(STOPPED)
+            raise self.stopped()
+        return self.reads.submit(key)
+
+    async def labelled(self, name: str, label: str) -> AsyncIterator[Sequence[StateRecord]]:
+        """The records of a name that have a label. Calls that wait together share their first query."""
+        if self.closed:
+            raise self.stopped()
+        if first := await self._by_label.submit((name, label)):
+            yield first
+        if len(first) == _SHELF:
+            query = Query([name], [label], limit=_SHELF)
+            async for page in self.pages(query._replace(after=query.place(first[-1]))):
+                yield page
+
+    async def _find_labelled(self, shelves: Sequence[tuple[str, str]]) -> list[list[StateRecord]]:
+        found: dict[tuple[str, str], list[StateRecord]] = {shelf: [] for shelf in shelves}
+        for name in {name for name, _ in found}:
+            labels = [label for each, label in found if each == name]
+            query = Query([name], labels, limit=_SHELF + len(labels))
+            while labels and (page := await self.find(query)):
+                for stored in page:
+                    found[name, stored.label].append(stored)
+                labels = [
+                    each for each in labels if len(page) == query.limit and len(found[name, each]) < _SHELF
+                ]
+                query = query._replace(labels=labels, after=query.place(page[-1]))
+        return [found[shelf][:_SHELF] for shelf in shelves]
 
     async def _append(self, lots: Sequence[Sequence[LogEntry]]) -> None:
         await self.store.log.append([entry for lot in lots for entry in lot])
@@ -47,7 +88,10 @@ class Storage:
             query = query._replace(after=query.place(page[-1]))
 
     async def names(self) -> Sequence[str]:
-        return await guarded(self.store.repository.names())
+        """Of sagas."""
+        return [
+            name for name in await guarded(self.store.repository.names()) if not name.startswith(RESERVED)
+        ]
 
     async def close(self) -> None:
         self.closed = True
@@ -57,6 +101,8 @@ class Storage:
             self.appends,
             self.log_reads,
             self.lookups,
+            self.deletes,
+            self._by_label,
         ]
         try:
             for batcher in batchers:

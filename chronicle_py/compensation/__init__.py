@@ -1,1 +1,0 @@
-"""Undoing a rejected saga."""

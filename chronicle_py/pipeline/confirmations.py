@@ -1,0 +1,88 @@
+"""Messages that say how a requested undo turned out."""
+
+import logging
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any
+
+from chronicle_py.definition.route import Route, Undo
+from chronicle_py.definition.table import Definition
+from chronicle_py.errors import InvalidMessage
+from chronicle_py.ids import id_text
+from chronicle_py.rules import undoing
+from chronicle_py.rules.entries import Ended
+from chronicle_py.rules.history import History, Logged
+from chronicle_py.runtime import reading
+from chronicle_py.runtime.visit import Visit
+from chronicle_py.views import EffectStatus, Outcome
+
+
+async def answer(visit: Visit, route: Route, message: Any, sequence: int) -> None:
+    machine, matched = visit.machine, False
+    if visit.record.rejection is not None:
+        plan = await reading.undo_plan(visit)
+        index = plan.answers = plan.answers or _Index(plan.history, visit.definition)
+        for undo in route.answers:
+            refused = isinstance(message, undo.mark.failed_by)
+            if effect := index.waiting_for(undo, message, refused):
+                machine.note_undo(undoing.after_answer(effect, route.name, refused), visit.engine.now())
+                matched = True
+    if not matched:
+        machine.notice(logging.WARNING, f"got a {route.name} that matches no undo that awaits one")
+    machine.log(
+        Ended(sequence, EffectStatus.MATCHED if matched else EffectStatus.UNMATCHED), visit.engine.now()
+    )
+    machine.outcomes[sequence] = Outcome.HANDLED, None
+
+
+class _Index:
+    """The effects whose undos are confirmed, by undo and by the value that an answer is matched with."""
+
+    def __init__(self, history: History, definition: Definition) -> None:
+        self._history = history
+        self._definition = definition
+        self._followed = 0
+        self._effects: dict[tuple[Undo, Hashable], dict[int, Logged]] = {}
+        self._filed: set[int] = set()
+
+    def waiting_for(self, undo: Undo, message: Any, refused: bool) -> Logged | None:
+        self._follow()
+        field = undo.mark.match
+        wanted = None if field is None else _comparable(getattr(message, field, None))
+        alike = self._effects.get((undo, wanted), {})
+        # With nothing to match by, it must be plain which effect is meant.
+        if (field is None and len(alike) != 1) or (field is not None and wanted is None):
+            return None
+        asked = (effect for effect in alike.values() if undoing.is_open_to(effect, refused))
+        return min(asked, key=lambda effect: (not effect.undo.awaiting, effect.undo.decided), default=None)
+
+    def _follow(self) -> None:
+        for effect in self._history.touched[self._followed :]:
+            route = self._definition.route_named(effect.name)
+            undo = route.undo
+            if (
+                undo
+                and undo.mark.confirmed_by
+                and effect.sequence not in self._filed
+                and effect.ending
+                and effect.owes("any")
+            ):
+                value = None if undo.mark.match is None else _value(effect, route, undo.mark.match)
+                self._effects.setdefault((undo, value), {})[effect.sequence] = effect
+                self._filed.add(effect.sequence)
+            self._followed += 1
+
+
+def _value(effect: Logged, route: Route, field: str) -> Hashable:
+    value = getattr(route.codec.read(effect.payload, f"The logged {effect.name}"), field, None)
+    if value is None and effect.result is not None:
+        result = route.results.read(effect.result, f"The result of {effect.name}")
+        value = result.get(field) if isinstance(result, dict) else getattr(result, field, None)
+    return _comparable(value)
+
+
+def _comparable(value: Any) -> Hashable:
+    """One service's UUID or number is another's text."""
+    with suppress(InvalidMessage):
+        return id_text(value, "")
+    return value if isinstance(value, Hashable) else repr(value)

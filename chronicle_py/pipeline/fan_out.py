@@ -1,0 +1,115 @@
+"""Takes one message to several sagas: those of several classes, or all that have an association."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from chronicle_py.errors import InvalidMessage, SagaUsageError
+from chronicle_py.pipeline import placeholders
+from chronicle_py.pipeline.reply import Reply
+from chronicle_py.pipeline.seeker import Addressed, saga_id_of
+from chronicle_py.runtime.engine import Engine
+from chronicle_py.runtime.visit import Visit
+from chronicle_py.stored import links
+from chronicle_py.views import Outcome, SagaResult
+
+Deliver = Callable[[Visit, Addressed, Reply], Coroutine[Any, Any, SagaResult | None]]
+
+
+class FanOut:
+    """Each saga gets the message even if another raises."""
+
+    def __init__(
+        self, engine: Engine, deliver: Deliver, keep_mark: Callable[[Visit, Reply], None], reply: Reply
+    ) -> None:
+        self._engine = engine
+        self._deliver = deliver
+        self._keep_mark = keep_mark
+        self._reply = reply
+        self._marked: list[tuple[Visit, Reply]] = []
+
+    async def deliver_all(self, found: Sequence[Addressed | Exception]) -> list[SagaResult]:
+        try:
+            return await _gather(
+                [each if isinstance(each, Exception) else self._start(each) for each in found]
+            )
+        except BaseException:
+            for visit, reply in self._marked:
+                self._keep_mark(visit, reply)
+            raise
+
+    async def to_associated(self, addressed: Addressed) -> list[SagaResult]:
+        """To the sagas that have the association now."""
+        results: list[SagaResult] = []
+        errors: list[Exception] = []
+        async for saga_ids in links.saga_ids(self._engine.storage, addressed.association):
+            try:
+                if len(saga_ids) == 1:
+                    results += await self._to_one(self._join(addressed, saga_ids[0]), addressed)
+                else:
+                    results += await _gather(
+                        [self._start(replace(addressed, saga_id=each)) for each in saga_ids]
+                    )
+            except Exception as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+        return results
+
+    def _start(self, addressed: Addressed) -> Awaitable[list[SagaResult]] | Exception:
+        """The message takes its place in line now, not when its task first runs, which may be never."""
+        if (resolving := addressed.resolving) is not None:
+            task = asyncio.create_task(self._resolve(addressed))
+            task.add_done_callback(lambda _: resolving.make_way())
+            return task
+        if not addressed.saga_id:
+            return asyncio.create_task(self._by_association(addressed))
+        try:
+            visit = self._join(addressed, addressed.saga_id)
+        except SagaUsageError as error:
+            return error
+        task = asyncio.create_task(self._to_one(visit, addressed))
+        task.add_done_callback(lambda _: visit.give_up())
+        return task
+
+    async def _resolve(self, addressed: Addressed) -> list[SagaResult]:
+        assert addressed.resolving is not None
+        saga_id = saga_id_of(addressed.definition, addressed.route, await addressed.resolving.in_order())
+        return await self._to_one(self._join(addressed, saga_id), addressed)
+
+    async def _by_association(self, addressed: Addressed) -> list[SagaResult]:
+        if results := await self.to_associated(addressed):
+            return results
+        saga, route = addressed.definition.name, addressed.route
+        if route.dropped_if_missing:
+            self._engine.log(
+                (saga, ""), logging.WARNING, f"ignored a {route.name}, as no saga has its association"
+            )
+            return [SagaResult(saga, "", Outcome.IGNORED, None, None)]
+        return await self._to_one(
+            self._join(addressed, placeholders.id_for(addressed.association[0])), addressed
+        )
+
+    def _join(self, addressed: Addressed, saga_id: str) -> Visit:
+        return Visit(self._engine, addressed.definition, saga_id)
+
+    async def _to_one(self, visit: Visit, addressed: Addressed) -> list[SagaResult]:
+        reply = replace(self._reply)
+        result = await self._deliver(visit, addressed, reply)
+        if reply.mark is not None:
+            self._marked.append((visit, reply))
+        return [] if result is None else [result]
+
+
+async def _gather(started: list[Awaitable[list[SagaResult]] | Exception]) -> list[SagaResult]:
+    errors: list[BaseException] = [each for each in started if isinstance(each, Exception)]
+    ends = await asyncio.gather(
+        *(each for each in started if not isinstance(each, Exception)), return_exceptions=True
+    )
+    if errors := errors + [end for end in ends if isinstance(end, BaseException)]:
+        # An InvalidMessage tells the consumer not to redeliver, which another saga may need it to.
+        raise min(errors, key=lambda error: isinstance(error, InvalidMessage))
+    return [result for end in ends if isinstance(end, list) for result in end]

@@ -1,0 +1,71 @@
+"""Makes a job of a message that is in the log already: a parked one, a timer, or one that was interrupted."""
+
+from msgspec.structs import replace
+
+from chronicle_py.definition.route import Route
+from chronicle_py.errors import UnreadableSaga
+from chronicle_py.rules.entries import Named, Received, Scheduled, Started
+from chronicle_py.rules.keys import effect_key
+from chronicle_py.rules.patience import is_suspect
+from chronicle_py.runtime import clearance, reading
+from chronicle_py.runtime.passes import Pass
+from chronicle_py.runtime.turn import Call
+from chronicle_py.runtime.visit import Visit
+from chronicle_py.stored.format import damaged
+
+
+class Job(Call, kw_only=True):
+    """A message or step whose next attempt is logged."""
+
+    route: Route
+
+
+async def begin_waiting(visit: Visit, route: Route, waiting: int) -> Job | None:
+    """None if it has to wait for a slot or a throttle."""
+    assert route.handler is not None
+    if (granted := await clearance.clear(visit, route.handler)) is None:
+        return None
+    line = await reading.line(visit, waiting)
+    if not isinstance(earlier := line.entry, Received | Scheduled):
+        raise damaged(visit.journal.stream, waiting)
+    message = route.codec.read(line.payload, f"The logged {route.name}")
+    await visit.lease.make_room()
+    origin, key = earlier.origin, earlier.key if isinstance(earlier, Received) else None
+    if isinstance(earlier, Scheduled):
+        origin = replace(origin, message_id=effect_key(visit.record.life, waiting, earlier))
+    entry = Started(route.name, origin, earlier.seed or key or f"waiting {waiting}", route.undo_kind, waiting)
+    sequence = visit.machine.begin(entry, line.payload, key, visit.engine.now(), route.pure)
+    sources = ((route.codec, line.payload),)
+    return Job("message", route.handler, sequence, entry, origin, message, sources, granted, route=route)
+
+
+async def resume(visit: Visit, again: Pass | None = None) -> Job | None:
+    """Another attempt at the interrupted message. None if it has to wait for a slot or a throttle."""
+    running = visit.record.running
+    assert running is not None
+    line = await reading.line(visit, running.sequence)
+    if not isinstance(entry := line.entry, Named):
+        raise damaged(visit.journal.stream, running.sequence)
+    route = visit.definition.route_named(entry.name)
+    if route.handler is None:
+        raise UnreadableSaga(f"{visit.key[0]} has an interrupted {route.name}, whose handler this code lacks")
+    message = route.codec.read(line.payload, f"The logged {route.name}")
+    if not (
+        granted := await clearance.clear(
+            visit, route.handler, suspect=is_suspect(running.backoff), again=again
+        )
+    ):
+        return None
+    attempt, sources = visit.machine.resume(visit.engine.now()).attempts, ((route.codec, line.payload),)
+    return Job(
+        "message",
+        route.handler,
+        line.sequence,
+        entry,
+        entry.origin,
+        message,
+        sources,
+        granted,
+        attempt,
+        route=route,
+    )

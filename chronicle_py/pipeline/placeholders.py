@@ -1,0 +1,51 @@
+"""Placeholders list the messages that have not reached a saga, so that operators can see and settle them.
+
+One is an unstarted saga of the message's class, under a generated id. It has the messages that wait for one
+association, or stands for one piece of mail that can't be delivered.
+"""
+
+from msgspec.structs import replace
+
+from chronicle_py.definition.table import Definition
+from chronicle_py.errors import UnreadableSaga
+from chronicle_py.pipeline.seeker import Addressed
+from chronicle_py.rules.admission import Envelope, Verdict
+from chronicle_py.rules.record import AT_ONCE, Forwarding
+from chronicle_py.runtime.tombstones import revive
+from chronicle_py.runtime.visit import Visit
+from chronicle_py.stored.mail import Mail
+
+
+def id_for(digest_or_mail: str) -> str:
+    return f"undelivered-{digest_or_mail}"
+
+
+def is_for(visit: Visit, addressed: Addressed) -> bool:
+    """Whether the visit is to the placeholder of the message's association."""
+    return visit.key[1] == id_for(addressed.association[0])
+
+
+async def open_for(
+    visit: Visit, labels: tuple[str, ...], verdict: Verdict, mail: str | None = None
+) -> Verdict:
+    """Make the visited record a placeholder that is due for a look."""
+    record = visit.record
+    if record.purged:
+        await revive(visit)
+    elif verdict == "duplicate":
+        return verdict
+    visit.machine.forward(
+        replace(record.forwarding, due=AT_ONCE) if record.forwarding else Forwarding(labels, mail=mail)
+    )
+    return "park"
+
+
+def from_mail(definition: Definition, mail: Mail, payload: bytes, since: int) -> Addressed:
+    route = definition.route_named(mail.name)
+    if not route.accepted:
+        raise UnreadableSaga(
+            f"A {mail.name} was submitted to {definition.name}, whose handler this code lacks"
+        )
+    route.codec.read(payload, f"The submitted {mail.name}")
+    envelope = Envelope(payload, mail.origin, mail.seed, mail.keys)
+    return Addressed(definition, route, envelope, mail.saga_id, association=mail.association, submitted=since)

@@ -1,0 +1,87 @@
+"""How long the worker keeps trying what fails, and when it tells a person."""
+
+from msgspec.structs import replace
+
+from chronicle_py.clock import to_millis
+from chronicle_py.errors import Failure
+from chronicle_py.retry import PATIENT
+from chronicle_py.rules.record import AT_ONCE, Backoff
+
+PATIENCE = 15 * 60 * 1000
+KEY_LIFETIME = 23 * 3600 * 1000
+"""Services commonly forget an idempotency key after 24 hours, and would then act on it again."""
+
+SUSPECT_AFTER = 2
+"""Work that has died with its process so many times in a row may be what kills it."""
+
+CUT_SHORT: Failure = "Interrupted", "The attempt was cut short by a crash, a cancellation or a store fault"
+
+_SLOW_PAUSE = 5 * 60 * 1000
+_FEWEST_FAILURES = 5
+
+
+def next_try(
+    failures: int, since: int, first_use: int, flagged: bool, heals: bool, now: int, jitter: float
+) -> tuple[int | None, bool]:
+    """When to try again, if ever, and whether a person is needed by now."""
+    spent = _is_spent(failures, since, now)
+    due = now + (int(_SLOW_PAUSE * jitter) if spent else to_millis(PATIENT.pause(failures, jitter)))
+    if not (spent or flagged):
+        return due, False
+    return None if (spent and not heals) or has_expired(first_use, due) else due, True
+
+
+def has_expired(first_use: int, now: int) -> bool:
+    return now > first_use + KEY_LIFETIME
+
+
+def after_failure(
+    earlier: Backoff | None, error: Failure, heals: bool, first_use: int, now: int, jitter: float
+) -> Backoff:
+    since, failures, flagged = _count(earlier, now)
+    due, needs_person = next_try(failures, since, first_use, flagged is not None, heals, now, jitter)
+    return Backoff(error, since, failures, due, flagged or (now if needs_person else None), heals)
+
+
+def after_cut(earlier: Backoff | None, crashed: bool, first_use: int, now: int) -> Backoff:
+    """An attempt with no recorded end counts as failed, so that code which kills its process is found."""
+    crashes = (earlier.crashes if earlier else 0) + crashed
+    # One restart in the middle of an outage is no reason to stop waiting for its end.
+    heals = earlier is not None and earlier.heals and crashes < SUSPECT_AFTER
+    backoff = after_failure(earlier, CUT_SHORT, heals, first_use, now, 0)
+    return replace(backoff, due=backoff.due and AT_ONCE, crashes=crashes)
+
+
+def after_failed_delivery(earlier: Backoff | None, error: Failure, now: int, jitter: float) -> Backoff:
+    """A message is never given up: its receiver tells duplicates for as long as it needs to."""
+    since, failures, flagged = _count(earlier, now)
+    due = now + to_millis(PATIENT.pause(failures, jitter))
+    return Backoff(error, since, failures, due, flagged or (now if _is_spent(failures, since, now) else None))
+
+
+def given_up(backoff: Backoff, now: int) -> Backoff:
+    return replace(backoff, due=None, flagged=backoff.flagged or now)
+
+
+def lapsed(backoff: Backoff, first_use: int, now: int) -> Backoff:
+    """Gives up an attempt that was due in time, if no worker came to make it until its key was too old."""
+    overslept = backoff.flagged is not None and backoff.due and has_expired(first_use, now)
+    return given_up(backoff, now) if overslept else backoff
+
+
+def retried(backoff: Backoff, now: int) -> Backoff:
+    """Due now, with fresh patience. Its case stays open until an attempt succeeds."""
+    return replace(backoff, since=now, failures=0, due=AT_ONCE)
+
+
+def is_suspect(backoff: Backoff | None) -> bool:
+    return backoff is not None and backoff.crashes >= SUSPECT_AFTER
+
+
+def _count(earlier: Backoff | None, now: int) -> tuple[int, int, int | None]:
+    return (earlier.since, earlier.failures + 1, earlier.flagged) if earlier else (now, 1, None)
+
+
+def _is_spent(failures: int, since: int, now: int) -> bool:
+    # Both, so that neither a burst of redeliveries nor one long gap uses up the patience.
+    return now - since >= PATIENCE and failures >= _FEWEST_FAILURES

@@ -1,0 +1,38 @@
+"""The folded logs of large sagas that are being undone, so that a visit reads only what is new."""
+
+from collections import OrderedDict
+from typing import NamedTuple
+
+from chronicle_py.rules.undo_plan import UndoPlan
+from chronicle_py.runtime.locks import Key
+
+FEWEST_LINES = 64
+_BUDGET = 128 * 1024 * 1024
+_LINE_BYTES = 600
+
+
+class Folded(NamedTuple):
+    plan: UndoPlan
+    life: str
+    length: int
+    checksum: int
+
+
+class Histories:
+    def __init__(self) -> None:
+        self._kept: OrderedDict[Key, tuple[Folded, int]] = OrderedDict()
+        self._size = 0
+
+    def take(self, key: Key) -> Folded | None:
+        folded, size = self._kept.pop(key, (None, 0))
+        self._size -= size
+        return folded
+
+    def put(self, key: Key, folded: Folded) -> None:
+        self.take(key)
+        history = folded.plan.history
+        size = history.size + len(history.lines) * _LINE_BYTES
+        self._kept[key] = folded, size
+        self._size += size
+        while self._size > _BUDGET and len(self._kept) > 1:
+            self.take(next(iter(self._kept)))

@@ -1,0 +1,96 @@
+"""What a call must have before it starts: a slot of the worker, a throttle's permit, a thread."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+
+from chronicle_py.runtime import stopwatch
+from chronicle_py.runtime.engine import Engine
+from chronicle_py.runtime.slots import SUSPECTS, Gate, Slots
+from chronicle_py.runtime.throttling import Permit, ThrottleShare
+from chronicle_py.throttle import Throttle
+
+_LONGEST_ALONE = 60
+"""Seconds after which a suspect that hangs stops holding up the others."""
+
+
+class Pass:
+    __slots__ = ("_slots", "_timer", "_weight", "engine", "gate", "permit", "thread")
+
+    def __init__(self, engine: Engine, gate: Gate) -> None:
+        self.engine = engine
+        self.gate = gate
+        self.permit: Permit | None = None
+        self.thread: Gate | None = None
+        """Whom a thread is reserved for, until the call starts in it."""
+        self._slots: Slots | None = None
+        self._weight = 0
+        self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def has_slot(self) -> bool:
+        return self._slots is not None
+
+    def take_slot(self, saga_bytes: int) -> bool:
+        slots = self.engine.gates[self.gate]
+        if taken := slots.take(weight := slots.weight(saga_bytes)):
+            self._hold(slots, weight)
+        return taken
+
+    async def wait_for_slot(self, saga_bytes: int) -> None:
+        slots = self.engine.gates[self.gate]
+        await slots.wait(weight := slots.weight(saga_bytes))
+        self._hold(slots, weight)
+
+    async def get_permit(self, throttle: Throttle, *, urgent: bool, patience: float | None) -> bool:
+        shares = self.engine.throttles
+        if throttle.name not in shares:
+            shares[throttle.name] = ThrottleShare(self.engine, throttle)
+        self.permit = self.permit or await shares[throttle.name].acquire(urgent=urgent, patience=patience)
+        return self.permit is not None
+
+    def end_call(self) -> None:
+        """The slot stays, for the next attempt."""
+        if self.permit is not None:
+            self.permit.release()
+        if self.thread is not None:
+            self.engine.threads.give_back(self.thread)
+        self.permit = self.thread = None
+
+    def release(self) -> None:
+        self.end_call()
+        self._give_slot_back()
+
+    def _hold(self, slots: Slots, weight: int) -> None:
+        self._slots, self._weight = slots, weight
+        if self.gate == SUSPECTS:
+            self._timer = self.engine.loop.call_later(_LONGEST_ALONE, self._give_slot_back)
+
+    def _give_slot_back(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        if (slots := self._slots) is not None:
+            self._slots = None
+            slots.give_back(self._weight)
+
+
+current_permit: ContextVar[Permit | None] = ContextVar("chronicle_permit", default=None)
+
+
+@asynccontextmanager
+async def permit_lent() -> AsyncIterator[None]:
+    """While a throttled call waits for steps or other sagas, which may need the same throttle."""
+    if (permit := current_permit.get()) is None:
+        yield
+        return
+    permit.lend()
+    goes_on = True
+    try:
+        yield
+    except asyncio.CancelledError:
+        goes_on = False
+        raise
+    finally:
+        with stopwatch.waiting():
+            await permit.take_back(wait=goes_on)

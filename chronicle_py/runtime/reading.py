@@ -1,0 +1,61 @@
+"""A visit's view of its saga's log: what is stored, and then what is not yet written."""
+
+from contextlib import suppress
+
+from chronicle_py.errors import UnreadableSaga
+from chronicle_py.rules.entries import Line
+from chronicle_py.rules.history import History
+from chronicle_py.rules.undo_plan import UndoPlan
+from chronicle_py.runtime.visit import Visit
+
+
+async def line(visit: Visit, sequence: int) -> Line:
+    for unwritten in visit.machine.unwritten:
+        if unwritten.sequence == sequence:
+            return unwritten
+    return await visit.journal.line(sequence)
+
+
+async def history_from(visit: Visit, first: int) -> History:
+    """Of the log from one entry on."""
+    history, unwritten, written = History(), visit.machine.unwritten[:], visit.journal.length
+    async for page in visit.journal.lines(first, written, visit.record.gaps):
+        for each in page:
+            history.apply(each)
+    for each in unwritten:
+        history.apply(each)
+    return history
+
+
+async def history(visit: Visit) -> History:
+    """Of the whole log. The machine keeps it up to date from here on."""
+    if visit.machine.history is None:
+        kept = visit.engine.histories.take(visit.key)
+        if kept is not None and kept.life == visit.record.life and kept.length <= visit.journal.length:
+            with suppress(UnreadableSaga):  # The store may have been restored since.
+                await _catch_up(visit, kept.plan.history, kept.length, kept.checksum)
+                visit.plan = kept.plan
+    return visit.machine.history or await _catch_up(visit, History(), 0, 0)
+
+
+async def undo_plan(visit: Visit) -> UndoPlan:
+    """Of a saga that was rejected."""
+    folded, rejection = await history(visit), visit.record.rejection
+    assert rejection is not None
+    visit.plan = visit.plan or UndoPlan(folded, visit.definition, rejection.settled_to)
+    visit.plan.settled_to = rejection.settled_to
+    return visit.plan
+
+
+async def _catch_up(visit: Visit, history: History, length: int, checksum: int) -> History:
+    journal = visit.journal
+    while length < journal.length:  # A renewal of the lease may write more meanwhile.
+        reached = journal.length, journal.trailer.checksum
+        async for page in journal.checked_lines(length, checksum, visit.record.gaps):
+            for each in page:
+                history.apply(each)
+        length, checksum = reached
+    for each in visit.machine.unwritten:
+        history.apply(each)
+    visit.machine.history = history
+    return history
