@@ -150,10 +150,10 @@ class BlockingCoordinator:
         self._loop = None
         loop.close()
 
+    @wraps(SagaCoordinator.submit)
     def submit(
         self, message: object, context: SagaContext | None = None, *, transaction: object = None
     ) -> None:
-        """As `SagaCoordinator.submit`. A `transaction` is one of a client that is not async."""
         if insert := self._call(partial(self._coordinator._submit, message, context, transaction)):
             if (inserting := insert()) is not None:
                 getattr(inserting, "close", lambda: None)()

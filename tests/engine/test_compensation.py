@@ -198,9 +198,14 @@ async def test_an_undo_that_leaves_data_that_cannot_be_stored_is_tried_again(sho
     assert (await shop.view()).data.done == ["reserve", "cancel", "release"]
 
 
+async def cut_short(saga):
+    asyncio.current_task().cancel()
+    await asyncio.sleep(0)
+
+
 async def test_an_undo_that_is_always_cut_short_goes_to_a_person_and_the_rest_go_on(shop, world, clock):
     """As when it kills its process."""
-    world.always("refund", asyncio.CancelledError())
+    world.always("refund", cut_short)
     await asyncio.gather(shop.send_all(Placed(), Paid(), Cancelled()), return_exceptions=True)
 
     await let_time_pass(shop, clock, minutes=45)

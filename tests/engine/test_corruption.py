@@ -24,15 +24,16 @@ RECORD_DAMAGE = {
     "deep JSON": (on_line(0, lambda line: b"[" * 100_000), "corrupt"),
     "unknown state": (lambda body: body.replace(b'"pending"', b'"dormant"'), "corrupt"),
     "data cut off": (on_line(1, lambda line: line[:-2]), "data"),
-    "newer format": (lambda body: body.replace(b'"format":1', b'"format":2'), "format 2.*Upgrade"),
+    "newer format": (lambda body: body.replace(b'"format":2', b'"format":3'), "format 3.*Upgrade"),
+    "newer field": (lambda body: body.replace(b'"life"', b'"mood":1,"life"'), "mood.*Upgrade"),
 }
 
 ENTRY_DAMAGE = {
-    "missing": None,
-    "binary": lambda body: bytes(range(256)),
-    "unknown kind": lambda body: body.replace(b'"started"', b'"teleported"'),
-    "no name": lambda body: body.replace(b'"name"', b'"nome"'),
-    "message cut off": lambda body: body[:-2],
+    "missing": (None, "corrupt"),
+    "binary": (lambda body: bytes(range(256)), "corrupt"),
+    "unknown kind": (lambda body: body.replace(b'"started"', b'"teleported"'), "teleported.*Upgrade"),
+    "no name": (lambda body: body.replace(b'"name"', b'"nome"'), "corrupt"),
+    "message cut off": (lambda body: body[:-2], "corrupt|Paid"),
 }
 
 
@@ -105,23 +106,23 @@ class Rot:
         return self.damage and entry._replace(body=self.damage(entry.body))
 
 
-@pytest.mark.parametrize("damage", ENTRY_DAMAGE.values(), ids=ENTRY_DAMAGE)
-async def test_a_damaged_log_entry_holds_only_its_own_saga(start, shop, world, clock, caplog, damage):
+@pytest.mark.parametrize(("damage", "cause"), ENTRY_DAMAGE.values(), ids=ENTRY_DAMAGE)
+async def test_a_damaged_log_entry_holds_only_its_own_saga(start, shop, world, clock, caplog, damage, cause):
     await interrupt_two_orders(shop, world)
 
     rotten = await start(tap=Rot(damage))
 
-    await assert_only_the_damaged_saga_is_held(rotten, world, clock, caplog, "corrupt|Paid")
+    await assert_only_the_damaged_saga_is_held(rotten, world, clock, caplog, cause)
 
 
-@pytest.mark.parametrize("damage", ENTRY_DAMAGE.values(), ids=ENTRY_DAMAGE)
+@pytest.mark.parametrize(("damage", "cause"), ENTRY_DAMAGE.values(), ids=ENTRY_DAMAGE)
 async def test_an_effect_whose_entry_is_damaged_is_never_passed_over_as_undone(
-    start, shop, world, clock, damage
+    start, shop, world, clock, damage, cause
 ):
     await shop.send_all(Placed(order_id="damaged"), Paid(order_id="damaged", note=BULKY))
     rotten = await start(tap=Rot(damage))
 
-    with pytest.raises(ChronicleError, match=r"corrupt|Paid"):
+    with pytest.raises(ChronicleError, match=cause):
         await rotten.send(Cancelled(order_id="damaged"), "m-3")
     await let_time_pass(rotten, clock, minutes=2)
     assert [each.state for each in await shop.find(needs_attention=True)] == ["compensating"]

@@ -133,9 +133,11 @@ async def test_a_thread_keeps_the_lock_after_its_caller_is_cancelled(start, worl
 
     for shop in holder, other:
         with pytest.raises(SagaBusy):
-            await shop.reject(threaded, "o-1", "too slow")
+            await shop.send(Cancelled(), "m-3")
+    assert (await other.reject(threaded, "o-1", "too slow")).state == "pending"
+    assert world.names() == ["reserve"]
     world.leave_thread.set()
-    assert (await (await start(threaded)).reject(threaded, "o-1", "too slow")).state == "rejected"
+    assert (await (await start(threaded)).send(Noted())).state == "rejected"
     assert world.names() == ["reserve", "refund", "release"]
 
 

@@ -202,7 +202,7 @@ async def test_what_is_stored_is_versioned_json_that_names_no_module(store, worl
         [entries] = await store.log.read([LogRange(Stream("OrderSaga", "o-1", header["life"]), 1, 100)])
 
     lines = [line for each in (record, *entries) for line in each.body.splitlines()]
-    assert header["format"] == 1
+    assert header["format"] == 2
     assert {"order_id": "o-1", "note": None} in [plain_json(line) for line in lines]
     assert len([json.loads(line) for line in lines]) > 2
     assert [line for line in lines if Placed.__module__.encode() in line] == []

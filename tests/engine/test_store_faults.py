@@ -140,7 +140,7 @@ async def test_no_handler_runs_for_a_message_that_could_not_be_stored(start, wor
     assert "hunter2" not in "".join(traceback.format_exception(raised.value))
 
 
-async def test_a_retry_policy_does_not_catch_a_store_fault(start, world):
+async def test_a_retry_policy_does_not_catch_a_store_fault(start, world, clock):
     shop = await start(redecorated("charge", handles(retry=Retry(5))), tap=(outage := Outage()))
     world.script("charge", lambda saga: setattr(outage, "down", True) or 1 / 0)
     await shop.send(Placed())
@@ -148,6 +148,7 @@ async def test_a_retry_policy_does_not_catch_a_store_fault(start, world):
     with pytest.raises(StoreError):
         await shop.send(Paid(), "m-1")
     outage.down = False
+    clock.advance(1)  # The pause of its retry.
 
     assert world.names() == ["reserve", "charge"]
     assert (await shop.send(Paid(), "m-1")).data.done == ["reserve", "charge"]

@@ -163,6 +163,6 @@ async def coordinate(
         context = SagaContext(saga_id=7, message_id="m-1", metadata={"tenant": "acme"})
         results = await coordinator.process(Paid("a"), context, on_completed=plain, on_rejected=awaited)
         assert_type(results, list[SagaResult])
-        assert_type(await coordinator.inspect(OrderSaga, 7), SagaView | None)
+        assert_type(await coordinator.inspect(OrderSaga, 7), SagaView[OrderData] | None)
         assert_type(await coordinator.wait("Order", "a", timeout=timedelta(seconds=1)), SagaView)
     SagaCoordinator([OrderSaga])  # type: ignore[call-arg]
