@@ -48,7 +48,7 @@ def _move_for(key: SagaContext | str, undoes: str | None) -> tuple[str, Move]:
                 "Give once either a context, or a key and `undoes`. A context has both keys."
             )
         if key.forward_key:
-            return key.forward_key, UNDO_LATE_FACT if getattr(key, "late", False) else UNDO
+            return key.forward_key, UNDO_LATE_FACT if key.late else UNDO
         key = key.effect_key
     if not all(isinstance(each, str) and each for each in (key, key if undoes is None else undoes)):
         raise SagaUsageError(

@@ -8,20 +8,15 @@ from sqlalchemy import NullPool, create_engine, event, text
 from sqlalchemy.ext.asyncio import AsyncSession, async_scoped_session, async_sessionmaker
 from sqlalchemy.orm import Session, scoped_session, sessionmaker
 
-from chronicle_py import Retry, Saga, SagaContext, SagaCoordinator, compensates, starts
+from chronicle_py import Retry, Saga, SagaContext, SagaCoordinator, compensates, handles, starts
 from chronicle_py.errors import SagaUsageError, TransientError
 from chronicle_py.sql import metadata, once, once_blocking
 from tests.support import eventually
 
-
-class LateContext(SagaContext):
-    late = True
-
-
 EFFECT = SagaContext(effect_key="k")
 UNDO = SagaContext(effect_key="k-u", forward_key="k")
 UNDO_UNDER_A_NEW_KEY = SagaContext(effect_key="k-u1", forward_key="k", attempt=2)
-LATE = LateContext(effect_key="k-u", forward_key="k")
+LATE = SagaContext(effect_key="k-u", forward_key="k", late=True)
 
 
 async def change_stock(session, context):
@@ -182,3 +177,28 @@ async def test_a_saga_that_repeats_its_handler_takes_stock_once_and_puts_it_back
         assert (result.state, await stock(engine)) == ("pending", 9)
         await coordinator.reject(Order, "7", "cancelled")
     assert await stock(engine) == 10
+
+
+class Picked(BaseModel):
+    order_id: str
+
+
+async def test_a_fact_that_comes_after_the_rejection_is_undone(engine):
+    class Order(Saga):
+        correlate_by = "order_id"
+
+        @starts
+        async def place(self, message: Ordered) -> None: ...
+
+        @handles
+        async def picked(self, message: Picked) -> None: ...
+
+        @compensates(late=True)
+        async def put_back(self, message: Picked, context: SagaContext) -> None:
+            await run(engine, context)
+
+    async with SagaCoordinator([Order], store="memory://") as coordinator:
+        await coordinator.process(Ordered(order_id="7"))
+        await coordinator.reject(Order, "7", "cancelled")
+        await coordinator.process(Picked(order_id="7"))
+    assert await stock(engine) == 11
