@@ -86,7 +86,10 @@ async def test_retry_pauses_pass_on_the_fake_clock():
     async with SagaHarness(Jobs) as harness:
         began = harness.now
         [result] = await harness.send(Flaky())
-        assert (result.state, harness.now - began) == ("rejected", timedelta(hours=3))
+        assert (result.outcome, harness.now) == ("parked", began)
+        assert await harness.settle()
+        view = await harness.inspect(Jobs, "j")
+        assert (view.state, harness.now - began) == ("rejected", timedelta(hours=3))
 
 
 async def test_advancing_can_end_inside_a_retry_pause():

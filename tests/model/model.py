@@ -18,6 +18,7 @@ from tests.model.messages import (
     alarm_for,
 )
 
+KEYS_IN_TOMBSTONE = 16
 UNWINDING = ("compensating", "compensation_failed", "rejected")
 WITH_A_PERSON = ("manual_resolution_required", "compensation_rejected")
 
@@ -42,6 +43,8 @@ class Effect:
     undo_keys: int = 1
     due: int = 0
     awaiting: bool = False
+    flagged: bool = False
+    """It has come to need a person, which only success ends."""
 
 
 @dataclass
@@ -54,6 +57,8 @@ class Life:
     timers: list = field(default_factory=list)
     effects: list = field(default_factory=list)
     running: Effect | None = None
+    asked_to_reject: bool = False
+    after_purge: bool = False
     late: list = field(default_factory=list)
     """The tags of late messages that wait for a person."""
 
@@ -88,8 +93,12 @@ class Model:
 
     def deliver(self, message):
         life = self.life
-        if self.tombstone:
+        if self.tombstone and message.tag in life.seen:
+            return "duplicate"
+        if self.tombstone and not (life.state == "rejected" and isinstance(message, Pay | Ship)):
             return "ignored"
+        self.tombstone = False
+        self._grant()
         if life.running and life.running.message == message:
             life.running.due = 0
         elif message.tag in life.seen:
@@ -117,8 +126,15 @@ class Model:
         self.life.late.pop()
 
     def reject(self):
-        self._end("compensating")
-        self.work()
+        if self.life.asked_to_reject:
+            return "refused"
+        self.life.asked_to_reject = True
+        return None if self.locked else self.work()
+
+    def _grant(self):
+        if self.life.asked_to_reject:
+            self.life.asked_to_reject = False
+            self._end("compensating")
 
     def retry(self):
         for effect in self.life.effects:
@@ -129,15 +145,15 @@ class Model:
         self.work()
 
     def settle(self, effect, compensation):
-        effect.compensation, effect.awaiting = compensation, False
+        effect.compensation, effect.awaiting, effect.flagged = compensation, False, False
         self.work()
 
     def purge(self, forget):
         life = self.life
-        if self.tombstone:
+        if life.state in ("completed", "rejected") and not life.late and not self.abandoned:
+            seen = dict(itertools.islice(life.seen.items(), KEYS_IN_TOMBSTONE))
+            self.life = Life() if forget else Life(life.state, seen=seen, after_purge=True)
             self.tombstone = not forget
-        elif life.state in ("completed", "rejected") and not life.late and not self.abandoned:
-            self.life, self.tombstone = Life(), not forget
 
     def wake(self, index):
         """A process that lost its lock gets to the end of the handlers that it was in."""
@@ -152,6 +168,7 @@ class Model:
     def work(self):
         life = self.life
         self.abandoned = False
+        self._grant()
         while life.state == "pending" and (life.running or life.inbox):
             if life.running is None:
                 life.running = self._log(life.inbox.pop(0))
@@ -234,9 +251,9 @@ class Model:
             self._ignore(life.inbox.pop(0))
 
     def _ignore(self, message):
-        if self.life.state in UNWINDING and isinstance(message, Pay):
+        if self.life.state in UNWINDING and isinstance(message, Pay) and not self.life.after_purge:
             self._reopen(self._log(message, self.life.seen[message.tag]))
-        elif self.life.state in UNWINDING and isinstance(message, Ship):
+        elif self.life.state in UNWINDING and isinstance(message, Pay | Ship):
             self.life.late.append(message.tag)
 
     def _reopen(self, effect):
@@ -249,6 +266,7 @@ class Model:
             if effect.compensation == "compensation_pending" and effect.due <= self.now:
                 life.state = "compensating" if life.state == "rejected" else life.state
                 effect.compensation = self._undo(effect)
+                effect.flagged |= effect.compensation in WITH_A_PERSON
         pending = any(each.compensation == "compensation_pending" for each in life.effects)
         life.state = (
             "compensation_failed" if self.with_a_person else "compensating" if pending else "rejected"
@@ -270,6 +288,7 @@ class Model:
                 "compensation_pending" if effect.undo_failures < UNDO_TRIES else "manual_resolution_required"
             )
         self.life.data.append(f"-{message.tag}")
+        effect.flagged = False
         if isinstance(message, Hold):
             effect.awaiting, effect.due = True, self.now + DEADLINE
             return "compensation_pending"

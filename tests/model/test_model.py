@@ -16,7 +16,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from chronicle_py import LockLost, SagaBusy, SagaContext
+from chronicle_py import ActRefused, LockLost, SagaBusy, SagaContext
 from tests.model.messages import Hold, Leg, Note, Pay, Released, Ship, Start
 from tests.model.model import Model, Stalled
 from tests.model.rig import Puppet, Rig
@@ -51,6 +51,8 @@ def end_of(action, *arguments):
         return "stalled"
     except SagaBusy:
         return "busy"
+    except ActRefused:
+        return "refused"
 
 
 class EngineAgainstModel(RuleBasedStateMachine):
@@ -88,8 +90,8 @@ class EngineAgainstModel(RuleBasedStateMachine):
         message = pick(self.sent[::-1], number)
         expected = "busy" if self.model.locked else end_of(self.model.deliver, message)
         outcome = end_of(self.process, message, message.tag)
-        # A duplicate may do the worker's job on its way, and a tombstone may remember a message.
-        also = "duplicate" if self.model.tombstone else "stalled" if expected == "duplicate" else None
+        # A duplicate may do the worker's job on its way.
+        also = "stalled" if expected == "duplicate" else None
         assert outcome in (expected, also)
         self.work()
 
@@ -163,7 +165,7 @@ class EngineAgainstModel(RuleBasedStateMachine):
     @invariant()
     def the_saga_looks_as_it_should(self):
         view, life = self.view(), self.model.life
-        if not life.seen:
+        if not life.seen or self.model.tombstone:
             assert view is None
             return
         assert (view.data.tags if view.data else []) == life.data
@@ -176,7 +178,7 @@ class EngineAgainstModel(RuleBasedStateMachine):
         for effect in life.effects:
             assert compensations[effect.message.tag] == effect.compensation, effect
         tags = {each.sequence: each.message.tag for each in view.effects}
-        cases = [*life.late, *(each.message.tag for each in self.model.with_a_person)]
+        cases = [*life.late, *(each.message.tag for each in life.effects if each.flagged)]
         assert sorted(tags[each.sequence] for each in view.attention) == sorted(cases)
         waiting = [alarm for _, alarm in life.timers] + [each for each in life.inbox if each.tag[-1] == "!"]
         assert sorted(each.message.tag for each in view.timers) == sorted(each.tag for each in waiting)
@@ -199,9 +201,9 @@ class EngineAgainstModel(RuleBasedStateMachine):
         return result.outcome
 
     def operate(self, expectation, act, *arguments):
-        expected = "busy" if self.model.locked else end_of(expectation)
+        expected = "busy" if self.model.locked and act != "reject" else end_of(expectation)
         end = end_of(self.rig.run, getattr(self.rig.coordinator, act)(Puppet, ID, *arguments))
-        assert (end if end in ("busy", "stalled") else None) == expected
+        assert (end if end in ("busy", "stalled", "refused") else None) == expected
         self.work()
 
     def view(self):
