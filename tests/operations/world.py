@@ -8,6 +8,10 @@ import signal
 from typing import NamedTuple
 
 
+class ServiceError(Exception):
+    """What a service raises unless a test says otherwise. It is no outage, so it rejects a saga."""
+
+
 class Call(NamedTuple):
     name: str
     key: str
@@ -67,7 +71,7 @@ class World:
 
     def fail(self, name, error=None, *, times=math.inf, landed=False):
         """With `landed`, the service acts and only its answer is lost."""
-        self.faults[name] = error or ConnectionError(f"{name} is down"), times, landed
+        self.faults[name] = error or ServiceError(f"{name} is down"), times, landed
 
     def mend(self):
         self.faults.clear()
