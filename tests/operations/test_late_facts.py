@@ -162,4 +162,6 @@ async def test_a_late_message_that_awaits_a_ruling_does_not_end_the_saga_a_secon
     await app.send(Placed(), Cancel())
     ended = (await app.view()).since
     clock.advance(60)
-    assert ((await app.send(Charge())).state, (await app.view()).since) == ("rejected", ended)
+    assert (await app.send(Charge())).state == "rejected"
+    view = await app.accept(Order, "1", (await app.effect("Charge")).sequence)
+    assert (view.state, view.since) == ("rejected", ended)

@@ -33,9 +33,13 @@ class Gate:
 
 
 class Crowd:
-    """Counts calls that are under way at once. The first ones wait until `size` of them are."""
+    """Counts calls that are under way at once. The first ones wait until `size` of them are.
 
-    def __init__(self, size):
+    Ahead of those, `scouts` calls are let through.
+    """
+
+    def __init__(self, size, scouts):
+        self._scouts = scouts
         self.peak = self._inside = 0
         self._size = size
         self._full = asyncio.Event()
@@ -46,7 +50,9 @@ class Crowd:
         if self._inside == self._size and not self._full.is_set():
             # One call too many gives no event to wait for, so it is given time to show itself.
             asyncio.get_running_loop().call_later(0.02, self._full.set)
-        await self._full.wait()
+        self._scouts -= 1
+        if self._scouts < 0:
+            await self._full.wait()
         await asyncio.sleep(0)
         self._inside -= 1
 
@@ -81,8 +87,8 @@ class World:
         self.gates[name] = Gate()
         return self.gates[name]
 
-    def crowd(self, prefix, size):
-        self.crowds[prefix] = Crowd(size)
+    def crowd(self, prefix, size, scouts=0):
+        self.crowds[prefix] = Crowd(size, scouts)
         return self.crowds[prefix]
 
     def fact(self, name):

@@ -46,6 +46,10 @@ async def test_a_kill_at_each_write_repeats_only_what_was_in_flight(durable_rig,
         assert world.standing == (EFFECTS if ending == "completed" else []), write
         insurance = "INSURANCE" if ending == "completed" else "none"
         assert result.data.lines == ["FLIGHT", "ROOM 0", "ROOM 1", "ROOM 2", insurance], write
+
+        await app.after(hours=1)
+        second_looks = [(call.name, call.key) for call in world.calls()[len(calls) :]]
+        assert second_looks == [*{(call.name, call.key) for call in calls if call.name == "undo insurance"}]
     assert write > (7 if ending == "completed" else 11)
 
 

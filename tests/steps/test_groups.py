@@ -66,7 +66,8 @@ async def test_without_fail_fast_all_run_and_the_error_lists_every_failure(rig, 
 
 
 async def test_a_group_holds_its_place_in_the_walk_and_is_undone_under_its_cap(rig, world):
-    app, slow, crowd = await rig.start(Trip), world.hold("undo room 8"), world.crowd("undo room", 3)
+    app, slow = await rig.start(Trip), world.hold("undo room 7")
+    crowd = world.crowd("undo room", 3, scouts=1)
     world.fail("payment")
     running = asyncio.create_task(app.send(Plan(nights=9, limit=3)))
     await eventually(lambda: len(world.calls("undo room")) == 8)
@@ -84,7 +85,7 @@ async def test_a_group_holds_its_place_in_the_walk_and_is_undone_under_its_cap(r
 
 async def test_the_worker_and_an_operator_retry_a_groups_undos_under_its_cap(rig, world):
     world.fail("payment")
-    for night in range(9):
+    for night in range(8):
         world.fail(f"undo room {night}", times=2)
     await (await rig.start(Trip)).send(Plan(nights=9, limit=3))
     app = await rig.start(Trip)
@@ -92,19 +93,19 @@ async def test_the_worker_and_an_operator_retry_a_groups_undos_under_its_cap(rig
         crowd = world.crowd("undo room", 3)
         view = await again()
         assert crowd.peak == 3
-    assert (view.state, world.standing, len(world.calls("undo room"))) == ("rejected", [], 27)
+    assert (view.state, world.standing, len(world.calls("undo room"))) == ("rejected", [], 25)
 
 
 async def test_two_groups_are_undone_one_after_the_other_each_under_its_own_cap(rig, world):
     async def plan(saga):
-        await saga.run_all([Flight(route=f"flight {leg}") for leg in range(4)], limit=4)
+        await saga.run_all([Flight(route=f"flight {leg}") for leg in range(6)], limit=3)
         await saga.run_all([])
         await saga.run_all(iter(rooms(3)), limit=1)
 
-    crowds = world.crowd("undo room", 1), world.crowd("undo flight", 4)
+    crowds = world.crowd("undo room", 1), world.crowd("undo flight", 3, scouts=1)
     await (await rig.start(planning(plan))).send(Plan(), Abandon())
     assert world.tried("undo")[:3] == ["undo room 2", "undo room 1", "undo room 0"]
-    assert ([crowd.peak for crowd in crowds], world.standing) == ([1, 4], [])
+    assert ([crowd.peak for crowd in crowds], world.standing) == ([1, 3], [])
 
 
 class Counting(Trip):
@@ -118,7 +119,6 @@ async def test_members_that_change_the_data_after_their_calls_do_not_overwrite_e
     app = await rig.start(Counting)
     world.fail("payment")
     world.fail("undo room 1", times=1)
-    world.crowd("undo room", 4)
     await app.send(Plan(nights=4, limit=4))
     lines = (await app.after(1)).data.lines
     assert sorted(line for line in lines if "freed" in line) == [f"freed {night}" for night in range(4)]
@@ -152,7 +152,7 @@ async def test_members_share_commits_and_the_state_record_does_not_grow_with_the
 async def test_a_members_undo_is_stored_while_another_still_runs(rig, world):
     app, slow = await rig.start(Trip), world.hold("undo room 1")
     world.fail("payment")
-    running = asyncio.create_task(app.send(Plan(nights=2)))
+    running = asyncio.create_task(app.send(Plan(nights=3)))
     await slow.reached.wait()
 
     async def undone():

@@ -6,6 +6,7 @@ import pytest
 
 from chronicle_py import InvalidMessage, Retry, SagaContext, StepFailed, TransientError, compensates, handles
 from tests.operations.shop import Book, Charge, Order, Placed, names, reasons
+from tests.operations.world import ServiceError
 from tests.steps.trip import (
     Abandon,
     Agency,
@@ -52,7 +53,7 @@ async def test_a_failure_undoes_what_ran_last_first_each_with_its_own_result(rig
 
 async def test_the_failed_step_is_undone_first_with_no_result_and_later_ones_not_at_all(rig, world):
     app = await rig.start(Trip)
-    world.fail("room 1", TimeoutError(), landed=True)
+    world.fail("room 1", landed=True)
     result = await app.send(Plan(limit=1))
     assert (world.tried("undo"), world.standing) == (["undo room 1", "undo room 0", "undo flight"], [])
     assert [each.evidence for each in result.compensated] == [None, "ROOM 0", "FLIGHT"]
@@ -122,7 +123,7 @@ async def test_retry_and_timeout_govern_the_step_and_never_its_undo(rig, world, 
 
     assert (result.state, result.failed.attempts, clock.pauses) == ("compensating", 3, [5, 10])
     assert (len(world.calls("flight")), len(world.applied("flight"))) == (2, 1)
-    assert isinstance(result.compensation_errors[0].compensation_error, ConnectionError)
+    assert isinstance(result.compensation_errors[0].compensation_error, ServiceError)
     for pause in 1, 2, 4:
         view = await app.after(pause)
     assert (view.state, world.standing, len(world.calls("undo"))) == ("rejected", [], 4)
@@ -135,7 +136,7 @@ class NeedsBooking(Trip):
 
 async def test_a_failed_step_whose_undo_requires_a_result_goes_to_a_person(rig, world):
     app = await rig.start(NeedsBooking)
-    world.fail("flight", TimeoutError(), landed=True)
+    world.fail("flight", landed=True)
     result = await app.send(Plan())
     assert (result.state, names(result.compensation_errors)) == ("compensation_failed", ["Flight"])
     assert reasons(await app.view()) == ["result_unknown"]
@@ -149,7 +150,8 @@ async def test_a_step_that_its_handler_cuts_short_is_undone_with_no_result(rig, 
             await saga.run(Flight())
 
     gate = world.hold("flight")
-    result = await (await rig.start(planning(plan))).send(Plan())
+    saga = type("Impatient", (planning(plan),), {"fatal": (TimeoutError,)})
+    result = await (await rig.start(saga)).send(Plan())
     assert (result.state, type(result.error), world.tried()) == ("rejected", TimeoutError, ["undo flight"])
 
 
