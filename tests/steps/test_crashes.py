@@ -15,7 +15,7 @@ EFFECTS = ["flight", "insurance", "payment", "room 0", "room 1", "room 2"]
 async def test_a_kill_at_each_write_repeats_only_what_was_in_flight(durable_rig, world, ending, moment):
     app = await durable_rig.start(Trip)
     if ending == "rejected":
-        world.fail("insurance", TimeoutError(), landed=True)
+        world.fail("insurance", landed=True)
         world.fail("payment", ValueError("declined"))
 
     for write in itertools.count(1):
@@ -48,8 +48,8 @@ async def test_a_kill_at_each_write_repeats_only_what_was_in_flight(durable_rig,
         assert result.data.lines == ["FLIGHT", "ROOM 0", "ROOM 1", "ROOM 2", insurance], write
 
         await app.after(hours=1)
-        second_looks = [(call.name, call.key) for call in world.calls()[len(calls) :]]
-        assert second_looks == [*{(call.name, call.key) for call in calls if call.name == "undo insurance"}]
+        cut_off = ending == "rejected" and any(c.name == "insurance" and c.attempt > 1 for c in calls)
+        assert world.tried()[len(calls) :] == ["undo insurance"] * cut_off, "only it gets a second look"
     assert write > (7 if ending == "completed" else 11)
 
 
