@@ -7,22 +7,22 @@ With a cipher, an entry is a marker line and the ciphertext of the above. A reco
 clear, less users' text, and has a ciphertext after its trailer.
 """
 
-import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import fields, replace
+from msgspec.structs import replace
 
 from chronicle_py.cipher import Cipher
-from chronicle_py.errors import EncryptedSaga, UnreadableSaga
+from chronicle_py.errors import UnreadableSaga
 from chronicle_py.provider.records import LogEntry, StateRecord, Stream
 from chronicle_py.rules.entries import NO_PAYLOAD, AnyEntry, Entry, Line
 from chronicle_py.rules.record import Record
-from chronicle_py.stored import format_1
+from chronicle_py.stored import diagnosis, format_1
+from chronicle_py.stored.sealing import redacted, seal, unseal
 
-FORMAT = 2
+FORMAT = diagnosis.FORMAT
 
 T = TypeVar("T")
 
@@ -30,15 +30,13 @@ _OPENING = b'{"format":%d,' % FORMAT
 _ENTRY_OPENING = b'{"is":'
 _SEALED = b'{"is":"sealed"}\n'
 _DAMAGE = (ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError)
-_UNKNOWN = re.compile(r"unknown field `(\w{1,40})`|Invalid value '(\w{1,40})' - at `\$\.is`")
-_KINDS = {kind.__struct_config__.tag: kind for kind in AnyEntry.__args__}
 
 _encode = msgspec.json.Encoder().encode
 _decode_record = msgspec.json.Decoder(Record).decode
 _decode_entry = msgspec.json.Decoder(AnyEntry).decode
 
 
-class Trailer(Struct, array_like=True, frozen=True, gc=False):
+class Trailer(Struct, array_like=True, forbid_unknown_fields=True, frozen=True, gc=False):
     """What the journal keeps with a record."""
 
     checksum: int = 0
@@ -76,8 +74,8 @@ class Format:
             data = NO_PAYLOAD
         # A tombstone has no secrets, and must outlive the key.
         if self._cipher is not None and not record.purged:
-            private, header = (header, _encode(public)) if (public := _redacted(record)) else (b"", header)
-            sealed = self._cipher.encrypt(b"%b\n%b" % (private, data), _context(stream, header[1:]))
+            private, header = (header, _encode(public)) if (public := redacted(record)) else (b"", header)
+            sealed = seal(self._cipher, b"%b\n%b" % (private, data), _context(stream, header[1:]))
             data, trailer = NO_PAYLOAD, replace(trailer, sealed=len(sealed))
         body = b"%b%b\n%b\n%b" % (_OPENING, header[1:], data, _encode(trailer))
         if not (sealed or inline):
@@ -90,32 +88,34 @@ class Format:
     def header(self, stored: StateRecord) -> Record:
         """The record alone; that of an encrypted saga has no users' text."""
         try:
-            return _read_header(stored, stored.body[: stored.body.index(b"\n")])
+            return _read_header(stored, stored.body[: stored.body.find(b"\n")])
         except _DAMAGE as error:
-            raise _unreadable(_record_of(stored), error) from None
+            raise diagnosis.unreadable(_record_of(stored), error) from None
 
     def decode_record(self, stored: StateRecord) -> Decoded:
         try:
-            header, data, *more = stored.body.split(b"\n", 2)
-            record, rest = _read_header(stored, header), b"".join(more)
+            header, *more = stored.body.split(b"\n", 2)
+            record, data, rest = _read_header(stored, header), more[0], b"".join(more[1:])
             stream = Stream(stored.saga, stored.saga_id, record.life)
             if not header.startswith(_OPENING):
                 return Decoded(record, data, Trailer(0, record.length), format_1.inline(stream, rest), 1)
             line, _, rest = rest.partition(b"\n")
             if size := (trailer := _decode_trailer(line)).sealed:
                 context = _context(stream, header[len(_OPENING) :])
-                private, _, data = self._open(rest[:size], context, _record_of(stored)).partition(b"\n")
+                private, _, data = unseal(self._cipher, rest[:size], context, _record_of(stored)).partition(
+                    b"\n"
+                )
                 record, rest = _decode_record(private) if private else record, rest[size + 1 :]
             return Decoded(record, data, trailer, _read_inline(stream, rest), FORMAT)
         except _DAMAGE as error:
-            raise _unreadable(_record_of(stored), error) from None
+            raise diagnosis.unreadable(_record_of(stored), error) from None
 
     def encode_entries(self, stream: Stream, lines: Sequence[Line]) -> list[LogEntry]:
         entries = []
         for line in lines:
             body = b"%b\n%b" % (_encode(line.entry), line.payload)
             if self._cipher is not None:
-                body = _SEALED + self._cipher.encrypt(body, _context(stream, b"%d" % line.sequence))
+                body = _SEALED + seal(self._cipher, body, _context(stream, b"%d" % line.sequence))
             entries.append(LogEntry(stream, line.sequence, body, line.key))
         return entries
 
@@ -123,16 +123,17 @@ class Format:
         stream, sequence, body, key = stored
         if body.startswith(_SEALED):
             context = _context(stream, b"%d" % sequence)
-            body = self._open(body[len(_SEALED) :], context, _entry_of(stream, sequence))
+            body = unseal(self._cipher, body[len(_SEALED) :], context, _entry_of(stream, sequence))
         header, _, payload = body.partition(b"\n")
         try:
             entry: Entry = (
                 _decode_entry(header) if header.startswith(_ENTRY_OPENING) else format_1.entry(header)
             )
         except _DAMAGE as error:
-            if _lacks_a_field(header):
+            diagnosis.check_version(header, _entry_of(stream, sequence))
+            if diagnosis.lacks_a_field(header):
                 raise damaged(stream, sequence) from None
-            raise _unreadable(_entry_of(stream, sequence), error) from None
+            raise diagnosis.unreadable(_entry_of(stream, sequence), error) from None
         if not payload:
             raise damaged(stream, sequence)
         return Line(sequence, entry, payload, key)
@@ -142,31 +143,21 @@ class Format:
         body = b"%b\n%b" % (_encode((FORMAT, note)), payload or NO_PAYLOAD)
         if self._cipher is None or payload is None:
             return body
-        return _SEALED + self._cipher.encrypt(body, _context(Stream(name, id, ""), b""))
+        return _SEALED + seal(self._cipher, body, _context(Stream(name, id, ""), b""))
 
     def decode_note(self, stored: StateRecord, kind: type[T]) -> tuple[T, bytes]:
         body, what = stored.body, _record_of(stored)
         if body.startswith(_SEALED):
-            body = self._open(body[len(_SEALED) :], _context(Stream(*stored[:2], ""), b""), what)
+            body = unseal(self._cipher, body[len(_SEALED) :], _context(Stream(*stored[:2], ""), b""), what)
         header, _, payload = body.partition(b"\n")
+        diagnosis.check_version(header, what)
+        if header.startswith(_ENTRY_OPENING):
+            raise diagnosis.later(what, "another kind of seal")
         try:
-            version, note = msgspec.json.decode(header, type=tuple[int, msgspec.Raw])
-            _check_version(version, what)
+            _, note = msgspec.json.decode(header, type=tuple[int, msgspec.Raw])
             return msgspec.json.decode(note, type=kind), payload
         except _DAMAGE as error:
-            raise _unreadable(what, error) from None
-
-    def _open(self, sealed: bytes, context: bytes, what: str) -> bytes:
-        if self._cipher is None:
-            raise EncryptedSaga(f"{what} is encrypted. Give the coordinator its `cipher`.")
-        try:
-            return self._cipher.decrypt(sealed, context)
-        except Exception as error:
-            cause = type(error).__name__
-        raise EncryptedSaga(
-            f"{what} can't be decrypted ({cause}). Either the cipher lacks the key that it was encrypted "
-            "with, or what is stored has been changed."
-        )
+            raise diagnosis.unreadable(what, error) from None
 
 
 def damaged(stream: Stream, sequence: int) -> UnreadableSaga:
@@ -176,16 +167,8 @@ def damaged(stream: Stream, sequence: int) -> UnreadableSaga:
 def _read_header(stored: StateRecord, header: bytes) -> Record:
     if header.startswith(_OPENING):
         return _decode_record(b"{" + header[len(_OPENING) :])
-    old = msgspec.json.decode(header)
-    _check_version(old["format"], _record_of(stored))
-    return format_1.record(old)
-
-
-def _check_version(version: int, what: str) -> None:
-    if version > FORMAT:
-        raise UnreadableSaga(
-            f"{what} has format {version}, and this Chronicle reads up to {FORMAT}. Upgrade it."
-        )
+    diagnosis.check_version(header, _record_of(stored))
+    return format_1.record(msgspec.json.decode(header))
 
 
 def _read_inline(stream: Stream, rest: bytes) -> list[LogEntry]:
@@ -196,45 +179,6 @@ def _read_inline(stream: Stream, rest: bytes) -> list[LogEntry]:
         entries.append(LogEntry(stream, sequence, rest[end : end + size], key))
         start = end + size + 1
     return entries
-
-
-def _unreadable(what: str, error: Exception) -> UnreadableSaga:
-    if unknown := _UNKNOWN.search(str(error)):
-        return UnreadableSaga(
-            f"{what} has {unknown[1] or unknown[2]!r}, which a later Chronicle wrote. Upgrade it."
-        )
-    return UnreadableSaga(f"{what} is corrupt. Restore it from a backup.")
-
-
-def _lacks_a_field(header: bytes) -> bool:
-    """Whether an entry is of a known kind, and without what that kind must have."""
-    try:
-        given = msgspec.json.decode(header)
-        return any(field.required and field.name not in given for field in fields(_KINDS[given["is"]]))
-    except _DAMAGE:
-        return False
-
-
-def _redacted(record: Record) -> Record | None:
-    """A copy without users' text and figures; None if the record has none."""
-    troubled = (
-        (record.running and record.running.backoff) or record.rejection or record.hooks or record.outbox
-    )
-    if not (troubled or record.cases or record.requests or record.forwarding or record.value is not None):
-        return None
-    public: Record = _without_error_text(replace(record, requests=(), value=None))
-    return replace(public, version=record.version + len(record.requests))
-
-
-def _without_error_text(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(map(_without_error_text, value))
-    if not isinstance(value, Struct):
-        return value
-    parts = {name: _without_error_text(getattr(value, name)) for name in value.__struct_fields__}
-    if error := parts.get("error"):
-        parts["error"] = error[0], "(encrypted)"
-    return replace(value, **parts)
 
 
 def _context(stream: Stream, detail: bytes) -> bytes:

@@ -14,6 +14,8 @@ Fields = dict[str, Any]
 
 def record(old: Fields) -> Record:
     """Format 1 kept no time for a case, so each counts from the record's last write or change of state."""
+    if old["format"] != 1:
+        raise ValueError("It is not of format 1")
     updated, since = old["updated"], old["since"]
     new = _take(old, "life created updated since state length holder types seen timers owner value purged")
     new["unanswered"] = old.get("unreturned", ())

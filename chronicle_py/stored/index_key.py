@@ -9,6 +9,7 @@ from chronicle_py.cipher import Cipher
 from chronicle_py.errors import EncryptedSaga
 from chronicle_py.provider.records import StateRecord, Write
 from chronicle_py.rules.labels import RESERVED
+from chronicle_py.stored.sealing import seal, unseal
 from chronicle_py.stored.storage import Storage
 
 NAME, ID = RESERVED + "keys", "index"
@@ -30,9 +31,7 @@ async def load(storage: Storage, cipher: Cipher, *, may_write: bool) -> bytes:
         key = _open(cipher, copies) if copies else secrets.token_bytes(32)
         if stored is not None and not may_write:
             return key
-        body = storage.format.encode_note(
-            NAME, ID, Copies([cipher.encrypt(key, _CONTEXT), *copies][:_COPIES])
-        )
+        body = storage.format.encode_note(NAME, ID, Copies([seal(cipher, key, _CONTEXT), *copies][:_COPIES]))
         if await storage.writes.submit(
             Write(StateRecord(NAME, ID, storage.token(), body, "key", 0, None), stored)
         ):
@@ -41,8 +40,8 @@ async def load(storage: Storage, cipher: Cipher, *, may_write: bool) -> bytes:
 
 def _open(cipher: Cipher, copies: list[bytes]) -> bytes:
     for sealed in copies:
-        with suppress(Exception):
-            return cipher.decrypt(sealed, _CONTEXT)
+        with suppress(EncryptedSaga):
+            return unseal(cipher, sealed, _CONTEXT, "The index key")
     raise EncryptedSaga(
         "This store is encrypted with a key that the cipher lacks. Give it that too. Nothing was changed."
     )

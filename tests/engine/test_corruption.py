@@ -22,7 +22,7 @@ RECORD_DAMAGE = {
     "binary": (lambda body: bytes(range(256)), "corrupt"),
     "other JSON": (on_line(0, lambda line: b"[]"), "corrupt"),
     "deep JSON": (on_line(0, lambda line: b"[" * 100_000), "corrupt"),
-    "unknown state": (lambda body: body.replace(b'"pending"', b'"dormant"'), "corrupt"),
+    "unknown state": (lambda body: body.replace(b'"pending"', b'"dormant"'), "dormant.*Upgrade"),
     "data cut off": (on_line(1, lambda line: line[:-2]), "data"),
     "newer format": (lambda body: body.replace(b'"format":2', b'"format":3'), "format 3.*Upgrade"),
     "newer field": (lambda body: body.replace(b'"life"', b'"mood":1,"life"'), "mood.*Upgrade"),

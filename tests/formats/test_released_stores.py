@@ -103,17 +103,22 @@ def test_a_dump_holds_every_field_and_every_kind_of_entry(dump):
 
 
 async def test_every_saga_is_shown_and_listed_as_the_release_showed_it(coordinator):
+    shown = {rental: plain(await coordinator.inspect(Rental, rental)) for rental in VIEWS}
+    # The release listed this one as needing a person, but showed that only to code that could not read it.
+    flagged = shown["unreadable"]
+    assert [case["reason"] for case in flagged["attention"]] == ["unreadable"]
+    assert (flagged["needs_attention"], flagged["read_error"]) == (True, None)
+    flagged |= {name: VIEWS["unreadable"][name] for name in ("error", "needs_attention", "attention")}
     for rental, pinned in VIEWS.items():
-        assert cut_to(plain(await coordinator.inspect(Rental, rental)), pinned) == pinned
+        assert cut_to(shown[rental], pinned) == pinned
 
     kept = {rental: view for rental, view in VIEWS.items() if view}
     assert await coordinator.saga_names() == ["Rental"]
     assert {each.saga_id: each.state for each in await coordinator.find()} == {
         rental: view["state"] for rental, view in kept.items()
     }
-    # Its label says that a process could not read it, though this one can.
-    listed = {each.saga_id for each in await coordinator.find(needs_attention=True)} - {"unreadable"}
-    assert listed == {rental for rental, view in kept.items() if view["needs_attention"]}
+    listed = {each.saga_id for each in await coordinator.find(needs_attention=True)}
+    assert listed == {"unreadable", *(rental for rental, view in kept.items() if view["needs_attention"])}
 
 
 async def test_the_worker_and_an_operators_retries_finish_the_work_under_its_old_keys(coordinator, world):

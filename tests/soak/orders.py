@@ -96,7 +96,7 @@ class Order(Saga[Progress]):
         self.schedule(Deadline(message.order), after=0.2)
         self.publish(Accepted(message.order))
 
-    @compensates(late=False)
+    @compensates(late=False, recheck=None)
     async def apologise(self, message: Placed):
         if "Ended" not in self.data.milestones:
             self.data.milestones.append("Ended")
@@ -106,7 +106,7 @@ class Order(Saga[Progress]):
     async def reserve(self, step: Reserve, context: SagaContext) -> str:
         return await self.apply(f"item {step.item}", context, (self.fate, step.item) == ("sell_out", 2))
 
-    @compensates
+    @compensates(recheck=1)
     async def release(self, step: Reserve, context: SagaContext, result: str | None):
         await self.undo(f"item {step.item}", context, result)
 
@@ -119,7 +119,7 @@ class Order(Saga[Progress]):
         self.reach(message)
         return key
 
-    @compensates(late=False)
+    @compensates(late=False, recheck=1)
     async def reverse(self, message: Paid | Packed | Deadline, context: SagaContext, result: str | None):
         await self.undo(type(message).__name__, context, result)
 
