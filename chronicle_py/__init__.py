@@ -31,6 +31,9 @@ from chronicle_py.errors import (
     WaitTimeout,
 )
 from chronicle_py.observer import Activity, Observer
+from chronicle_py.operations.backlog import Backlog
+from chronicle_py.operations.groups import CaseGroup
+from chronicle_py.operations.health import Health
 from chronicle_py.operations.stats import EffectInDoubt, RecoveryTimes, Stats, UndoRetries
 from chronicle_py.provider import SagaLog, SagaStateRepository, SagaStore
 from chronicle_py.provider.memory import MemoryStore
@@ -63,7 +66,9 @@ __all__ = [
     "AesCipher",
     "Attention",
     "AttentionReason",
+    "Backlog",
     "BlockingCoordinator",
+    "CaseGroup",
     "ChronicleError",
     "Cipher",
     "Clock",
@@ -76,6 +81,7 @@ __all__ = [
     "EncryptedSaga",
     "Event",
     "HandlerOutline",
+    "Health",
     "InboxFull",
     "InvalidMessage",
     "LockLost",

@@ -14,6 +14,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, overload
 from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.coordinator import SagaCoordinator
 from chronicle_py.errors import NotRunning, SagaUsageError
+from chronicle_py.operations.health import Health
 from chronicle_py.saga import Saga
 from chronicle_py.views import SagaView
 
@@ -186,7 +187,18 @@ class BlockingCoordinator:
     resolve = _blocking(SagaCoordinator.resolve, _call)
     accept = _blocking(SagaCoordinator.accept, _call)
     assign = _blocking(SagaCoordinator.assign, _call)
+    retry_all = _blocking(SagaCoordinator.retry_all, _call)
+    assign_all = _blocking(SagaCoordinator.assign_all, _call)
+    case_groups = _blocking(SagaCoordinator.case_groups, _call)
+    backlog = _blocking(SagaCoordinator.backlog, _call)
     purge = _blocking(SagaCoordinator.purge, _call)
+
+    @wraps(SagaCoordinator.health)
+    def health(self) -> Health:
+        try:
+            return self._call(self._coordinator.health)
+        except SagaUsageError as error:
+            return Health(False, [str(error)])
 
     @wraps(SagaCoordinator.saga_keys)
     def saga_keys(self, message: object, context: SagaContext) -> list[tuple[str, str]]:

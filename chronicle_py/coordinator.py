@@ -16,6 +16,12 @@ from chronicle_py.errors import NotRunning, SagaDefinitionError, SagaUsageError
 from chronicle_py.ids import id_text
 from chronicle_py.observer import Observer
 from chronicle_py.operations import acts, finding, purging, reading
+from chronicle_py.operations.associated import Association, associated
+from chronicle_py.operations.backlog import Backlog, backlog
+from chronicle_py.operations.bulk import BulkAct, Progress
+from chronicle_py.operations.cases import NEEDING_A_PERSON, CaseFilter
+from chronicle_py.operations.groups import CaseGroup, case_groups
+from chronicle_py.operations.health import Health, health
 from chronicle_py.operations.stats import Stats, stats
 from chronicle_py.pipeline import flow, seeker
 from chronicle_py.provider.protocols import JoinsTransactions
@@ -184,26 +190,66 @@ class SagaCoordinator:
         *,
         state: finding.States | None = None,
         needs_attention: bool | None = None,
+        reason: str | None = None,
+        error: str | None = None,
+        service: str | None = None,
+        owner: str | None = None,
+        association: Association | None = None,
+        id_contains: str | None = None,
         older_than: Duration | None = None,
         newer_than: Duration | None = None,
         has_work: bool = False,
         newest_first: bool = False,
         limit: int = 100,
         cursor: str | None = None,
+        most_read: int | None = None,
     ) -> Page:
-        """A page of sagas, oldest first. A saga's age is its time in its present state.
+        """A page of sagas, oldest first. A saga's age is its oldest case's, or else its time in its state.
 
-        `has_work` keeps those that the worker has something to do for, in order of `wake_at`.
+        `has_work` keeps those that the worker has something to do for, in order of `wake_at`. With
+        `most_read`, a page ends once about so many were looked at, however few of them matched.
         """
-        name, labels = None if saga is None else name_of(saga), finding.labels_for(state, needs_attention)
-        return await finding.find(
-            self._engine(), name, labels, older_than, newer_than, has_work, newest_first, limit, cursor
+        engine, cases = self._engine(), CaseFilter(reason, error, service, owner)
+        labels = finding.labels_for(state, needs_attention)
+        search = finding.Search(
+            sagas=await self._names(saga),
+            labels=[each for each in labels if each in NEEDING_A_PERSON or not cases.needs_a_case],
+            earliest=0 if newer_than is None else max(finding.time_ago(engine, newer_than, "newer_than"), 0),
+            latest=END_OF_TIME if older_than is None else finding.time_ago(engine, older_than, "older_than"),
+            cases=cases,
+            association=association,
+            id_contains=id_contains,
+            has_work=has_work,
         )
+        return await search.page(engine, newest_first, limit, cursor, most_read)
 
-    async def stats(self, saga: SagaRef | None = None, *, window: Duration = timedelta(days=1)) -> Stats:
+    async def stats(
+        self, saga: SagaRef | None = None, *, window: Duration = timedelta(days=1), logs: range | None = None
+    ) -> Stats:
+        """What is open, and how recovery has gone. `logs=range(100)` reads only the oldest hundred's logs."""
         engine = self._engine()
-        names = await self.saga_names() if saga is None else [name_of(saga)]
-        return await stats(engine, names, finding.time_ago(engine, window, "window"))
+        return await stats(engine, await self._names(saga), finding.time_ago(engine, window, "window"), logs)
+
+    async def case_groups(
+        self,
+        saga: SagaRef | None = None,
+        *,
+        reason: str | None = None,
+        error: str | None = None,
+        service: str | None = None,
+        owner: str | None = None,
+    ) -> list[CaseGroup]:
+        """The open cases by cause, largest group first. `error` is a class's name; "" selects none."""
+        wanted = CaseFilter(reason, error, service, owner)
+        return await case_groups(self._engine(), await self._names(saga), wanted)
+
+    async def backlog(self) -> list[Backlog]:
+        """What waits for a person or a worker: of this coordinator's sagas, or if it has none, of all."""
+        return [await backlog(self._engine(), name) for name in [*self.sagas] or await self.saga_names()]
+
+    async def health(self) -> Health:
+        """Whether the store answers and the worker keeps up. It never raises, or takes long."""
+        return await health(self._running)
 
     async def reject(
         self,
@@ -273,27 +319,78 @@ class SagaCoordinator:
         """Name the person who owns the case, or with None, nobody. It never waits for a handler."""
         return await self._operator(saga, id, by, note, expect).assign(owner)
 
+    async def retry_all(
+        self,
+        saga: SagaRef | None = None,
+        *,
+        reason: str | None = None,
+        error: str | None = None,
+        service: str | None = None,
+        owner: str | None = None,
+        old: bool = False,
+        by: str | None = None,
+        note: str | None = None,
+        progress: Progress | None = None,
+    ) -> int:
+        """Record a retry of the matching cases, for the workers to make, and return how many cases.
+
+        Without `old`, it skips those whose keys were first used over 23 hours ago.
+        """
+        act, wanted = acts.describe_act("retry", by, note), CaseFilter(reason, error, service, owner)
+        return await BulkAct(self._engine(), act, wanted, old=old).record(await self._names(saga), progress)
+
+    async def assign_all(
+        self,
+        to: str | None,
+        saga: SagaRef | None = None,
+        *,
+        reason: str | None = None,
+        error: str | None = None,
+        service: str | None = None,
+        owner: str | None = None,
+        by: str | None = None,
+        note: str | None = None,
+        progress: Progress | None = None,
+    ) -> int:
+        """Assign each saga that has a matching case, and return how many of those cases changed hands."""
+        act, wanted = acts.describe_act("assign", by, note, to), CaseFilter(reason, error, service, owner)
+        return await BulkAct(self._engine(), act, wanted).record(await self._names(saga), progress)
+
     async def purge(
         self,
         saga: SagaRef | None = None,
         id: SagaId | None = None,
         *,
         older_than: Duration | None = None,
+        association: Association | None = None,
         forget: bool = False,
-        progress: Callable[[int], object] | None = None,
+        progress: Progress | None = None,
+        on_left: Callable[[SagaSummary, str], object] | None = None,
     ) -> int:
         """Remove ended sagas that have nothing outstanding, and return how many.
 
-        With no `saga` it takes this coordinator's own, or if it has none, all in the store.
+        With no `saga` it takes this coordinator's own, or if it has none, all in the store. `on_left` is
+        called with each saga that was selected and stays, and why.
         """
         engine = self._engine()
-        if (id is None and older_than is None) or (id is not None and saga is None):
-            raise SagaUsageError("Give `purge` an age with `older_than`, or one saga and its id")
+        if (id, older_than, association) == (None, None, None) or (
+            id is not None and (not saga or association)
+        ):
+            raise SagaUsageError(
+                "Give `purge` an age with `older_than`, an `association`, or one saga and its id"
+            )
         ended_by = END_OF_TIME if older_than is None else finding.time_ago(engine, older_than, "older_than")
+        purge = purging.Purge(engine, ended_by, forget, progress, on_left)
         if saga is not None and id is not None:
-            return await purging.purge_one(engine, *_key(saga, id), ended_by, forget)
-        names = [name_of(saga)] if saga is not None else [*self.sagas] or await self.saga_names()
-        return await purging.purge_all(engine, names, ended_by, forget, progress)
+            stored = await engine.storage.read(_key(saga, id))
+            return await purge.these([stored] if stored else [])
+        names = [*self.sagas] if saga is None and self.sagas else await self._names(saga)
+        if association is not None:
+            return await purge.these(await associated(engine, names, association))
+        return await purge.all_of(names)
+
+    async def _names(self, saga: SagaRef | None) -> list[str]:
+        return await self.saga_names() if saga is None else [name_of(saga)]
 
     async def _submit(
         self, message: object, context: SagaContext | None, transaction: object

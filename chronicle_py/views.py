@@ -240,6 +240,8 @@ class SagaSummary:
     """When the worker next has something to do for it."""
     version: int = 0
     """For an act's `expect`. It changes only with an act, a change of state, or a case opening or closing."""
+    busy: bool = False
+    """A process is at work on it now."""
     encrypted: bool = False
     """This coordinator has no key that opens the saga, so that its data and its log are left out."""
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import typer
 
 from chronicle_py import ChronicleError
-from chronicle_py.cli import acting, checking, graph, reading, running
+from chronicle_py.cli import acting, checking, graph, purging, reading, running
 from chronicle_py.presentation.text import one_line
 
 Command = Callable[..., Coroutine[Any, Any, None]]
@@ -23,7 +23,7 @@ _COMMANDS: dict[str, dict[str, Command]] = {
         "accept": acting.accept,
         "assign": acting.assign,
         "reject": acting.reject,
-        "purge": acting.purge,
+        "purge": purging.purge,
     },
     "Run": {"demo": running.demo, "worker": running.worker, "dashboard": running.dashboard},
     "Develop": {"graph": graph.graph, "check": checking.check},

@@ -2,39 +2,64 @@
 
 import getpass
 from collections.abc import Callable, Coroutine
-from datetime import timedelta
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from chronicle_py import SagaUsageError, SagaView
 from chronicle_py.cli import options
+from chronicle_py.cli.bulk import Bulk
 from chronicle_py.cli.opening import opened, require_name, require_view
-from chronicle_py.cli.output import confirm, print_json, progress, say
+from chronicle_py.cli.output import confirm, print_json
 from chronicle_py.cli.saga_view import print_attention, print_state
-from chronicle_py.presentation.text import span, state_of
+from chronicle_py.presentation.text import state_of
+
+_FOR_ALL = "--saga, the other filters, --old and --dry-run go with --all."
 
 
 async def retry(
-    saga: options.SagaName,
-    saga_id: options.SagaId,
-    app: options.App,
+    name: Annotated[str | None, typer.Argument(metavar="SAGA", help="The saga's name.")] = None,
+    saga_id: Annotated[str | None, typer.Argument(metavar="ID", help="The saga's id.")] = None,
+    every: options.EveryCase = False,
+    saga: options.OnlySaga = None,
+    reason: options.Reason = None,
+    error: options.Error = None,
+    service: options.Service = None,
+    owner: options.Owner = None,
+    old: Annotated[bool, typer.Option("--old", help="With --all, take keys over 23 hours old too.")] = False,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+    expect: options.Expect = None,
     by: options.By = None,
     note: options.Note = None,
     json: options.Json = False,
     store: options.Store = None,
+    app: options.OptionalApp = None,
 ) -> None:
-    """Try again, now, whatever needs attention or is backing off."""
+    """Try again whatever needs attention or is backing off: in one saga now, or with --all by the workers."""
+    filters = {"reason": reason, "error": error, "service": service, "owner": owner}
+    bulk = Bulk(saga, filters, dry_run, yes, json, operator(by), note)
+    if every:
+        if saga_id is not None or expect is not None or (name and saga):
+            raise SagaUsageError("With --all, give filters such as --saga, and no id or --expect.")
+        async with opened(store, app) as coordinator:
+            return await replace(bulk, saga=name or saga).retry(coordinator, old)
+    if name is None or saga_id is None or bulk.is_asked_for or old:
+        raise SagaUsageError(f"Give a saga's name and its ID, or --all. {_FOR_ALL}")
+    if app is None:
+        raise SagaUsageError("Retrying one saga runs its code here, so pass --app.")
     async with opened(store, app) as coordinator:
-        _report(await coordinator.retry(saga, saga_id, by=operator(by), note=note), json)
+        return _report(await coordinator.retry(name, saga_id, by=bulk.by, note=note, expect=expect), json)
 
 
 def _settling(action: str, help: str) -> Callable[..., Coroutine[None, None, None]]:
     async def command(
         saga: options.SagaName,
         saga_id: options.SagaId,
-        sequence: options.Sequence,
+        sequences: options.Sequences,
         app: options.App,
+        expect: options.Expect = None,
         by: options.By = None,
         note: options.Note = None,
         json: options.Json = False,
@@ -42,31 +67,51 @@ def _settling(action: str, help: str) -> Callable[..., Coroutine[None, None, Non
     ) -> None:
         async with opened(store, app) as coordinator:
             settle = getattr(coordinator, action)
-            _report(await settle(saga, saga_id, sequence, by=operator(by), note=note), json)
+            _report(await settle(saga, saga_id, sequences, by=operator(by), note=note, expect=expect), json)
 
     command.__doc__ = help
     return command
 
 
-resolve = _settling("resolve", "Record that an effect was undone by hand.")
-accept = _settling("accept", "Let an effect stand, or set aside a message or hook that is stuck.")
+resolve = _settling("resolve", "Record that effects were undone by hand.")
+accept = _settling("accept", "Let effects stand, or set aside messages or hooks that are stuck.")
 
 
 async def assign(
-    saga: options.SagaName,
-    saga_id: options.SagaId,
-    owner: Annotated[str, typer.Argument(metavar="OWNER", help='Who owns the case; "" for nobody.')],
+    words: Annotated[
+        list[str],
+        typer.Argument(metavar="[SAGA ID] OWNER", help='With --all, the owner alone; "" is nobody.'),
+    ],
+    every: options.EveryCase = False,
+    saga: options.OnlySaga = None,
+    reason: options.Reason = None,
+    error: options.Error = None,
+    service: options.Service = None,
+    owner: options.Owner = None,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+    expect: options.Expect = None,
     by: options.By = None,
     note: options.Note = None,
     json: options.Json = False,
     store: options.Store = None,
     app: options.OptionalApp = None,
 ) -> None:
-    """Name the person who owns a case."""
+    """Name the person who owns a case, or with --all, every case that the filters select."""
+    filters = {"reason": reason, "error": error, "service": service, "owner": owner}
+    bulk, to = Bulk(saga, filters, dry_run, yes, json, operator(by), note), words[-1].strip() or None
+    if every and (len(words) != 1 or expect is not None):
+        raise SagaUsageError("With --all, give the OWNER and filters such as --saga, and no id or --expect.")
+    if not every and (len(words) != 3 or bulk.is_asked_for):
+        raise SagaUsageError(f"Give SAGA ID OWNER, or --all and the OWNER. {_FOR_ALL}")
     async with opened(store, app) as coordinator:
-        await require_name(coordinator, saga)
-        view = await coordinator.assign(saga, saga_id, owner.strip() or None, by=operator(by), note=note)
-        _report(view, json)
+        if every:
+            return await bulk.assign(coordinator, to)
+        name, saga_id, _ = words
+        await require_name(coordinator, name)
+        return _report(
+            await coordinator.assign(name, saga_id, to, by=bulk.by, note=note, expect=expect), json
+        )
 
 
 async def reject(
@@ -75,6 +120,7 @@ async def reject(
     reason: Annotated[str, typer.Argument(metavar="REASON", help="Becomes the saga's error.")],
     app: options.App,
     yes: options.Yes = False,
+    expect: options.Expect = None,
     by: options.By = None,
     note: options.Note = None,
     json: options.Json = False,
@@ -84,48 +130,10 @@ async def reject(
     async with opened(store, app) as coordinator:
         if not yes:
             view = await require_view(coordinator, saga, saga_id)
+            expect = view.version if expect is None else expect
             confirm(f"{saga} {saga_id} is {state_of(view)}. Reject it, and undo what it did?")
-        _report(await coordinator.reject(saga, saga_id, reason, by=operator(by), note=note), json)
-
-
-async def purge(
-    saga: Annotated[str | None, typer.Argument(metavar="[SAGA]", help="Only sagas of this name.")] = None,
-    saga_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this one.")] = None,
-    older_than: Annotated[timedelta | None, options.duration_option("Ended at least this long ago.")] = None,
-    forget: Annotated[
-        bool, typer.Option("--forget", help="Leave no tombstone, so a late duplicate can start a saga again.")
-    ] = False,
-    yes: options.Yes = False,
-    json: options.Json = False,
-    store: options.Store = None,
-    app: options.OptionalApp = None,
-) -> None:
-    """Remove completed and rejected sagas that have nothing outstanding."""
-    if older_than is None and saga_id is None:
-        raise SagaUsageError("Say what to purge: --older-than 30d, or one saga's name and id.")
-    async with opened(store, app) as coordinator:
-        await require_name(coordinator, saga)
-        if not yes:
-            names = saga or ", ".join(coordinator.sagas or await coordinator.saga_names())
-            which = (
-                f"every ended saga ({names or 'there are none'})" if saga_id is None else f"{saga} {saga_id}"
-            )
-            when = f" that is older than {span(older_than)}" if older_than else ""
-            confirm(f"Remove {which}{when}, with its log{' and tombstone' if forget else ''}, for good?")
-        with progress("Purging") as count:
-            purged = await coordinator.purge(
-                saga, saga_id, older_than=older_than, forget=forget, progress=count
-            )
-        if saga is not None and saga_id is not None and not purged:
-            view = await require_view(coordinator, saga, saga_id)
-            raise SagaUsageError(
-                f"{saga} {saga_id!r} is {state_of(view)}, and was not purged. It must be completed or "
-                f"rejected{', for longer than --older-than,' if older_than else ''} with nothing outstanding."
-            )
-    if json:
-        print_json({"purged": purged})
-    else:
-        say(f"Purged {purged:,} {'saga' if purged == 1 else 'sagas'}.")
+        view = await coordinator.reject(saga, saga_id, reason, by=operator(by), note=note, expect=expect)
+        _report(view, json)
 
 
 def operator(given: str | None = None) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from chronicle_py import SagaUsageError
+from chronicle_py import AttentionReason, SagaUsageError
 from chronicle_py.cli.opening import Application
 from chronicle_py.presentation.text import parse_duration
 
@@ -42,4 +42,22 @@ OnlySaga = Annotated[str | None, typer.Option(metavar="NAME", help="Only sagas o
 
 SagaName = Annotated[str, typer.Argument(metavar="SAGA", help="The saga's name, such as OrderSaga.")]
 SagaId = Annotated[str, typer.Argument(metavar="ID", help="The saga's id.")]
-Sequence = Annotated[int, typer.Argument(metavar="SEQUENCE", help="The effect's number, as `show` gives it.")]
+Sequences = Annotated[
+    list[int], typer.Argument(metavar="SEQUENCE...", help="The effects' numbers, as `show` gives them.")
+]
+Expect = Annotated[
+    int | None,
+    typer.Option(metavar="VERSION", help="Refuse if the saga has changed since `show` gave this version."),
+]
+
+Reason = Annotated[AttentionReason | None, typer.Option(metavar="NAME", help="Only cases with this reason.")]
+Error = Annotated[
+    str | None, typer.Option(metavar="CLASS", help="Only cases with this error, by class name.")
+]
+Service = Annotated[str | None, typer.Option(metavar="NAME", help="Only cases of undos of this service.")]
+Owner = Annotated[str | None, typer.Option(metavar="NAME", help='Only those of this owner; "" for nobody.')]
+EveryCase = Annotated[bool, typer.Option("--all", help="Every case that the filters select, not one saga.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="With --all, only say what would be done.")]
+Association = Annotated[
+    str | None, typer.Option(metavar="FIELD=VALUE", help="Only sagas associated with this value.")
+]

@@ -86,11 +86,12 @@ def print_json(*values: object) -> None:
 
 
 @contextmanager
-def progress(doing: str) -> Iterator[Callable[[int], None]]:
+def progress(doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with the count so far."""
-    columns = TextColumn(doing), BarColumn(), TextColumn("{task.completed:,.0f}"), TimeElapsedColumn()
+    counter = "{task.completed:,.0f}" + ("" if total is None else f" of {total:,}")
+    columns = TextColumn(doing), BarColumn(), TextColumn(counter), TimeElapsedColumn()
     with Progress(*columns, console=_err, transient=True, disable=not _err.is_terminal) as bar:
-        task = bar.add_task(doing, total=None)
+        task = bar.add_task(doing, total=total)
         yield lambda count: bar.update(task, completed=count)
 
 

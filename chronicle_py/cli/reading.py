@@ -11,11 +11,20 @@ from rich.text import Text
 
 from chronicle_py import SagaSummary
 from chronicle_py.cli import options
+from chronicle_py.cli.bulk import print_groups
 from chronicle_py.cli.opening import opened, pages, require_name, require_view
 from chronicle_py.cli.output import coloured, heading, plain, print_json, print_table, remark, say
 from chronicle_py.cli.saga_view import print_saga
 from chronicle_py.presentation.signals import signals
-from chronicle_py.presentation.text import STATES, age, amount, problem_of, shorten, state_of
+from chronicle_py.presentation.text import (
+    STATES,
+    age,
+    amount,
+    parse_association,
+    problem_of,
+    shorten,
+    state_of,
+)
 
 _LISTED_IN_STATS = 20
 _BAR_WIDTH = 24
@@ -30,8 +39,16 @@ async def list_sagas(
     needs_attention: Annotated[
         bool, typer.Option("--needs-attention", help="Only those that need a person.")
     ] = False,
-    older_than: Annotated[timedelta | None, options.duration_option("In their state for this long.")] = None,
-    newer_than: Annotated[timedelta | None, options.duration_option("In their state for less.")] = None,
+    reason: options.Reason = None,
+    error: options.Error = None,
+    service: options.Service = None,
+    owner: options.Owner = None,
+    association: options.Association = None,
+    id_contains: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Only those with this in their id, in any letter case.")
+    ] = None,
+    older_than: Annotated[timedelta | None, options.duration_option("Of at least this age.")] = None,
+    newer_than: Annotated[timedelta | None, options.duration_option("Of at most this age.")] = None,
     oldest_first: Annotated[bool, typer.Option("--oldest-first", help="Reverse the order.")] = False,
     limit: Annotated[int, typer.Option(min=1, help="How many at most.")] = 100,
     everything: Annotated[bool, typer.Option("--all", help="No limit.")] = False,
@@ -49,6 +66,12 @@ async def list_sagas(
             saga=saga,
             state=",".join(state).split(",") if state else None,
             needs_attention=needs_attention or None,
+            reason=reason,
+            error=error,
+            service=service,
+            owner=owner,
+            association=None if association is None else parse_association(association),
+            id_contains=id_contains,
             older_than=older_than,
             newer_than=newer_than,
             newest_first=not oldest_first,
@@ -109,6 +132,8 @@ async def stats(
             ],
         )
     if found.needs_person:
+        heading("Cases by cause")
+        print_groups(found.groups[:_LISTED_IN_STATS])
         heading("Longest waiting for a person")
         _print_summaries(found.needs_person[:_LISTED_IN_STATS])
     if found.in_doubt:
@@ -136,7 +161,7 @@ def _print_summaries(sagas: Sequence[SagaSummary]) -> None:
         [
             (
                 *(saga.saga, saga.saga_id, coloured(state_of(saga)), age(saga.since), amount(saga.value)),
-                saga.owner or "",
+                shorten(saga.owner or "", 40),
                 plain(f"! {problem}", "red") if saga.needs_attention else plain(problem, "dim"),
             )
             for saga in sagas

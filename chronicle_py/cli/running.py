@@ -6,18 +6,22 @@ import shlex
 import shutil
 import signal
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from chronicle_py import ChronicleError
 from chronicle_py.cli import options
 from chronicle_py.cli.acting import operator
 from chronicle_py.cli.opening import opened
 from chronicle_py.cli.output import out, remark, say
 from chronicle_py.dashboard import create_dashboard, require_extra
+
+if TYPE_CHECKING:
+    from chronicle_py.cli.monitoring import Monitor
 
 LOOPBACK = "127.0.0.1"
 DEMO_STORE = "sqlite:///chronicle-demo.db"
@@ -37,14 +41,34 @@ async def worker(
     grace: Annotated[
         timedelta, options.duration_option("How long running work may take to finish at a stop.")
     ] = timedelta(seconds=5),
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Serve /healthz and /metrics; 0 takes a free port.")
+    ] = None,
+    host: Annotated[str, typer.Option(help="The address for --port; in a container, 0.0.0.0.")] = LOOPBACK,
     store: options.Store = None,
 ) -> None:
     """Run recovery, retries, timers and the outbox, until SIGTERM or SIGINT."""
-    async with opened(store, app, worker=True, grace=grace) as coordinator:
+    monitor = None if port is None else _monitor(host, port)
+    async with (
+        opened(store, app, worker=True, grace=grace) as coordinator,
+        monitor.watching(coordinator) if monitor else nullcontext(),
+    ):
         stop = _stop_signal()
         remark(f"The worker is running for {', '.join(coordinator.sagas)}.")
+        if monitor:
+            remark(f"It serves /healthz and /metrics at {monitor.url}")
         await stop.wait()
         remark("Stopping.")
+
+
+def _monitor(host: str, port: int) -> "Monitor":
+    try:
+        from chronicle_py.cli.monitoring import Monitor
+    except ModuleNotFoundError as error:
+        raise ChronicleError(
+            f"--port needs the {error.name!r} package. Install chronicle-saga[prometheus]."
+        ) from error
+    return Monitor(host, port)
 
 
 async def dashboard(

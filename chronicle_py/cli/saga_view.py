@@ -5,7 +5,8 @@ import shlex
 from rich.text import Text
 
 from chronicle_py import Attention, Effect, SagaView, Timer, UnsentMessage
-from chronicle_py.cli.output import STYLES, Cell, coloured, heading, plain, print_table, say
+from chronicle_py.cli.output import STYLES, Cell, coloured, heading, plain, print_table, remark, say
+from chronicle_py.presentation.outcomes import lacks_worker
 from chronicle_py.presentation.text import (
     age,
     amount,
@@ -26,12 +27,19 @@ def print_saga(view: SagaView) -> None:
     print_state(view)
     facts = {
         "Started": timestamp(view.created_at),
-        "In this state": age(view.since),
+        "Waiting for" if view.attention else "In this state": age(view.since),
+        "Version": str(view.version),
         "Value": amount(view.value),
         "Error": one_line(error_text(view.error)),
         "Data": _value(view.data),
     }
     print_table(("", ""), [(plain(name, "dim"), fact) for name, fact in facts.items() if fact])
+    if view.encrypted:
+        say("It is encrypted. To read it, pass an --app whose cipher has its key.", "yellow")
+        print_attention(view)
+        return
+    if view.read_error:
+        say(f"This code can't read all of it: {one_line(str(view.read_error))}", "yellow")
     heading("Effects")
     for effect in view.effects:
         _print_effect(effect)
@@ -59,12 +67,14 @@ def print_state(view: SagaView) -> None:
     owner = f", owned by {view.owner}" if view.owner else ""
     name = plain(f"{view.saga} {view.saga_id}", "bold")
     say(Text.assemble(name, " is ", coloured(state_of(view)), plain(owner)))
+    if lacks_worker(view):
+        remark("It has work that is due, and that no worker has taken.")
 
 
 def print_attention(view: SagaView) -> None:
     for case in view.attention:
         subject = f" (#{case.sequence} {case.name})" if case.sequence else ""
-        heading(f"Needs attention: {case.reason}{subject}")
+        heading(f"Needs attention: {case.reason}{subject}, for {age(case.since)}")
         if case.error:
             for line in lines(error_text(case.error)):
                 say(f"  {line}", "red")
@@ -76,7 +86,17 @@ def print_attention(view: SagaView) -> None:
 def _command(view: SagaView, case: Attention, action: str) -> str:
     last = {"retry": [], "reject": ["REASON"]}.get(action, [str(case.sequence)])
     end_of_options = ["--"] if view.saga_id.startswith("-") else []
-    words = [action, "--app", "MODULE:NAME", *end_of_options, view.saga, view.saga_id, *last]
+    words = [
+        action,
+        "--app",
+        "MODULE:NAME",
+        "--expect",
+        str(view.version),
+        *end_of_options,
+        view.saga,
+        view.saga_id,
+        *last,
+    ]
     return shlex.join(["chronicle", *words])
 
 

@@ -44,7 +44,7 @@ class Intent:
     detail: str | None
     """The owner to assign, or the reason to reject."""
     note: str | None
-    version: str | None
+    version: int | None
     seen: int | None
     """How many acts the saga had."""
 
@@ -59,12 +59,12 @@ class Intent:
             sorted({number(each, "effect's number") for each in fields.getlist("sequence") if settles}),
             typed(fields.get({"assign": "owner", "reject": "reason"}.get(action, ""))),
             typed(fields.get("note")),
-            fields.get("version"),
+            number(fields["version"], "version") if "version" in fields else None,
             max(number(fields["seen"], "count of acts"), 0) if "seen" in fields else None,
         )
 
     def is_stale(self, view: SagaView) -> bool:
-        return self.version not in (None, str(len(view.acts)))
+        return self.version not in (None, view.version)
 
     def place_in(self, view: SagaView, start: int) -> int | None:
         """Where the saga's acts record this very one, if they do."""
@@ -109,12 +109,7 @@ async def outcome(request: Request) -> Response:
     if not 0 <= place < len(view.acts):
         raise HTTPException(404, "This saga has no such act.")
     moments = [act_moment(each) for each in view.acts[place:]]
-    verdict = ending(
-        view,
-        place,
-        view.wake_at is not None
-        and any(e.events[-1].what == "undo_started" for e in view.effects if e.events),
-    )
+    verdict = ending(view, place)
     page = render(request, "outcome.html", view=view, ending=verdict, moments=moments, left=cards(view))
     if verdict.unfinished:
         page.headers["Refresh"] = "2"
@@ -162,7 +157,7 @@ async def _take(request: Request, intent: Intent, view: SagaView) -> SagaView:
 
 def _call(request: Request, intent: Intent, view: SagaView) -> Coroutine[Any, Any, SagaView]:
     coordinator, key = coordinator_of(request), (view.saga, view.saga_id)
-    signed: dict[str, Any] = {"by": intent.by, "note": intent.note}
+    signed: dict[str, Any] = {"by": intent.by, "note": intent.note, "expect": intent.version}
     match intent.action:
         case "retry":
             return coordinator.retry(*key, **signed)
@@ -172,10 +167,5 @@ def _call(request: Request, intent: Intent, view: SagaView) -> Coroutine[Any, An
             return coordinator.reject(*key, intent.detail, **signed)
         case "reject":
             raise SagaUsageError("Give a reason for the rejection.")
-
-    async def each() -> SagaView:
-        for sequence in intent.sequences:
-            await getattr(coordinator, intent.action)(*key, sequence, **signed)
-        return await view_of(request)
-
-    return each()
+    settle = coordinator.resolve if intent.action == "resolve" else coordinator.accept
+    return settle(*key, intent.sequences, **signed)

@@ -20,7 +20,7 @@ from chronicle_py import (
     SagaUsageError,
     StoreError,
 )
-from chronicle_py.dashboard import acts, pages, search
+from chronicle_py.dashboard import acts, groups, pages, search
 from chronicle_py.dashboard.access import Authorize, Guard
 from chronicle_py.dashboard.rendering import render
 
@@ -45,6 +45,9 @@ def build_app(coordinator: SagaCoordinator, authorize: Authorize, read_only: boo
             _page("/", pages.overview),
             _page("/sagas", search.search),
             _page("/saga", pages.saga),
+            _page("/doubts", pages.doubts),
+            _page("/group", groups.group),
+            _page("/group/act", groups.act, "POST"),
             _page("/confirm", acts.confirm),
             _page("/outcome", acts.outcome),
             _page("/choose", acts.choose, "POST"),

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from chronicle_py import ChronicleError
@@ -12,6 +12,8 @@ logger = logging.getLogger("chronicle_py")
 T = TypeVar("T")
 
 _RUNNING: set[asyncio.Task[Any]] = set()
+_BY_FORM: dict[object, asyncio.Task[Any]] = {}
+_FORMS_KEPT = 256
 
 
 def start(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -19,6 +21,16 @@ def start(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     task = asyncio.create_task(work)
     _RUNNING.add(task)
     task.add_done_callback(_RUNNING.discard)
+    return task
+
+
+def once(form: object, work: Callable[[], Coroutine[Any, Any, T]]) -> asyncio.Task[T]:
+    """As `start`, but a form that is sent again gets the task of its first sending, unless that failed."""
+    task = _BY_FORM.get(form)
+    if task is None or (task.done() and (task.cancelled() or task.exception())):
+        task = _BY_FORM[form] = start(work())
+        if len(_BY_FORM) > _FORMS_KEPT:
+            del _BY_FORM[next(iter(_BY_FORM))]
     return task
 
 

@@ -1,10 +1,12 @@
 """What the pages read from a request."""
 
+from typing import Any
+
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from chronicle_py import SagaCoordinator, SagaNotFound, SagaUsageError, SagaView
+from chronicle_py import AttentionReason, SagaCoordinator, SagaNotFound, SagaSummary, SagaUsageError, SagaView
 
 _MOST_FIELDS = 20_000
 
@@ -41,6 +43,22 @@ async def form_of(request: Request) -> FormData:
     async with request.form(max_files=0, max_fields=_MOST_FIELDS) as form:
         request.state.chronicle_note = typed(form.get("note"))  # An error's page hands it back.
         return form
+
+
+def case_filters(request: Request) -> dict[str, Any]:
+    """An empty field selects any; `no=service` selects the cases that have none."""
+    query = request.query_params
+    return {
+        name: "" if name in query.getlist("no") else query.get(name) or None
+        for name in ("reason", "service", "error", "owner")
+    }
+
+
+async def unworked(request: Request, saga: str | None = None) -> SagaSummary | None:
+    """The saga whose work has been due for longest, of those that some code can read."""
+    due = await coordinator_of(request).find(saga, has_work=True)
+    stuck = AttentionReason.UNREADABLE
+    return next((each for each in due if all(case.reason is not stuck for case in each.attention)), None)
 
 
 def typed(text: object) -> str | None:

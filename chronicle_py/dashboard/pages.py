@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 from starlette.requests import Request
 from starlette.responses import Response
 
-from chronicle_py.dashboard.inputs import coordinator_of, number, view_of
+from chronicle_py.dashboard.inputs import coordinator_of, number, unworked, view_of
 from chronicle_py.dashboard.rendering import render
 from chronicle_py.presentation.cards import can_reject, cards
 from chronicle_py.presentation.signals import signals
@@ -15,6 +15,9 @@ from chronicle_py.presentation.timeline import timeline
 
 ROWS = 50
 EFFECTS = 100
+GROUPS = 10
+LOGS = 100
+"""Of how many open sagas one page reads the logs."""
 
 T = TypeVar("T")
 
@@ -28,8 +31,23 @@ class Slice(NamedTuple, Generic[T]):
 
 
 async def overview(request: Request) -> Response:
-    stats = await coordinator_of(request).stats()
-    return render(request, "overview.html", stats=stats, signals=signals(stats), rows=ROWS)
+    stats = await coordinator_of(request).stats(logs=range(LOGS))
+    return render(
+        request,
+        "overview.html",
+        stats=stats,
+        signals=signals(stats),
+        groups=_slice(request, "page", stats.groups, GROUPS),
+        unworked=await unworked(request),
+        rows=ROWS,
+    )
+
+
+async def doubts(request: Request) -> Response:
+    page = max(number(request.query_params.get("page", 1), "page"), 1)
+    logs = range((page - 1) * LOGS, page * LOGS)
+    stats = await coordinator_of(request).stats(logs=logs, window=0)
+    return render(request, "doubts.html", stats=stats, page=page, logs=logs)
 
 
 async def saga(request: Request) -> Response:
@@ -46,7 +64,9 @@ async def saga(request: Request) -> Response:
         moments=[each for each in timeline(view) if each.sequence not in elsewhere],
         rows=ROWS,
         can_reject=can_reject(view),
-        runs_here=not request.app.state.read_only and view.saga in coordinator_of(request).sagas,
+        runs_here=not request.app.state.read_only
+        and view.saga in coordinator_of(request).sagas
+        and not view.encrypted,
     )
 
 

@@ -3,64 +3,87 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from chronicle_py.errors import UnreadableSaga
+from chronicle_py.operations.finding import labels_for
+from chronicle_py.operations.reading import record_of, summary_of
 from chronicle_py.provider.records import Query, StateRecord
-from chronicle_py.rules.labels import EMPTIED, PURGED, PURGING
+from chronicle_py.rules import agenda
+from chronicle_py.rules.labels import EMPTIED, PURGED, PURGING, state_in
 from chronicle_py.runtime import tombstones
 from chronicle_py.runtime.engine import Engine
-from chronicle_py.views import SagaState
+from chronicle_py.views import SagaState, SagaSummary
 
 logger = logging.getLogger("chronicle_py")
 
 _PAGE = 64
+_ENDED = (SagaState.COMPLETED.value, SagaState.REJECTED.value)
 
 
-def _labels(forget: bool) -> list[str]:
-    """Whatever has something outstanding has another label, or a `wake_at`."""
-    return [
-        SagaState.COMPLETED.value,
-        SagaState.REJECTED.value,
-        EMPTIED,
-        PURGING,
-        *([PURGED] if forget else []),
-    ]
+@dataclass
+class Purge:
+    """One call of `purge`."""
 
+    engine: Engine
+    ended_by: int
+    forget: bool
+    progress: Callable[[int], object] | None
+    on_left: Callable[[SagaSummary, str], object] | None
+    count: int = 0
 
-async def purge_all(
-    engine: Engine,
-    sagas: Sequence[str],
-    ended_by: int,
-    forget: bool,
-    progress: Callable[[int], object] | None,
-) -> int:
-    purged = 0
-    if ended_by >= 0:
-        async for page in engine.storage.pages(Query(sagas, _labels(forget), latest=ended_by, limit=_PAGE)):
-            purged += await _purge(engine, page, forget)
-            if progress is not None:
-                progress(purged)
+    async def all_of(self, sagas: Sequence[str]) -> int:
+        labels = self._labels()
+        if self.on_left is not None:
+            labels = [*{*labels, *labels_for(_ENDED, None)}]
+        if self.ended_by >= 0:
+            async for page in self.engine.storage.pages(
+                Query(sagas, labels, latest=self.ended_by, limit=_PAGE)
+            ):
+                await self.these(page)
+        return self.count
+
+    async def these(self, records: Sequence[StateRecord]) -> int:
+        for start in range(0, len(records), _PAGE):
+            found = await asyncio.gather(*map(self._bury, records[start : start + _PAGE]))
+            if buried := [each for each in found if each is not None]:
+                await tombstones.finish(self.engine, buried, self.forget)
+            self.count += len(buried)
+            if self.progress is not None:
+                self.progress(self.count)
             await asyncio.sleep(0)
-    return purged
+        return self.count
 
+    def _labels(self) -> list[str]:
+        """Whatever has something outstanding has another label, or a `wake_at`."""
+        return [*_ENDED, EMPTIED, PURGING, *([PURGED] if self.forget else [])]
 
-async def purge_one(engine: Engine, saga: str, saga_id: str, ended_by: int, forget: bool) -> int:
-    stored = await engine.storage.read((saga, saga_id))
-    if stored is None or stored.label not in _labels(forget) or stored.since > ended_by:
-        return 0
-    return await _purge(engine, [stored], forget)
-
-
-async def _purge(engine: Engine, page: Sequence[StateRecord], forget: bool) -> int:
-    found = await asyncio.gather(*(_bury(engine, stored) for stored in page if stored.wake_at is None))
-    if buried := [each for each in found if each is not None]:
-        await tombstones.finish(engine, buried, forget)
-    return len(buried)
-
-
-async def _bury(engine: Engine, stored: StateRecord) -> tombstones.Buried | None:
-    try:
-        return await tombstones.bury(engine, stored)
-    except UnreadableSaga as error:
-        logger.error("Not purged: %s", error)
+    async def _bury(self, stored: StateRecord) -> tombstones.Buried | None:
+        why = None
+        if stored.label in self._labels() and stored.wake_at is None and stored.since <= self.ended_by:
+            try:
+                if buried := await tombstones.bury(self.engine, stored):
+                    return buried
+                why = "it changed during the purge"
+            except UnreadableSaga as error:
+                logger.error("Not purged: %s", error)
+                why = str(error).rstrip(".")
+        if self.on_left is not None and stored.label not in (PURGING, PURGED):
+            self.on_left(summary_of(self.engine, stored), why or self._outstanding(stored))
         return None
+
+    def _outstanding(self, stored: StateRecord) -> str:
+        record, _ = record_of(self.engine, stored)
+        if cases := agenda.cases(record):
+            return f"it needs a person ({cases[0].reason})"
+        if state_in(stored.label) not in (*_ENDED, EMPTIED):
+            return "it has not ended"
+        if record.outbox is not None:
+            return "it has unsent messages"
+        if record.hooks:
+            return f"its {record.hooks[0].name} has yet to run"
+        if record.rejection is not None and record.rejection.undo_due is not None:
+            return "an undo is to take a second look"
+        if record.running or record.inbox or record.timers:
+            return "it has a message still to handle"
+        return "a worker has yet to finish with it" if stored.wake_at is not None else "it ended too recently"

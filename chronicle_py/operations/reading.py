@@ -18,7 +18,7 @@ from chronicle_py.rules.keys import effect_key
 from chronicle_py.rules.labels import ATTENTION, PURGED, PURGING, state_in
 from chronicle_py.rules.record import Case, Record
 from chronicle_py.rules.undo_plan import CASES_KEPT
-from chronicle_py.runtime.editing import whole_data
+from chronicle_py.runtime.editing import is_locked, whole_data
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.stored.codec import plain_json
 from chronicle_py.stored.journal import Journal
@@ -68,8 +68,13 @@ async def wait(engine: Engine, saga: str, saga_id: str, timeout: float | None) -
 
 
 def summary_of(engine: Engine, stored: StateRecord) -> SagaSummary:
-    record, error = record_of(engine, stored)
-    return SagaSummary(**_summary_fields(stored, record, agenda.cases(record), error))
+    return summarise(engine, stored, *record_of(engine, stored))
+
+
+def summarise(
+    engine: Engine, stored: StateRecord, record: Record, error: UnreadableSaga | None
+) -> SagaSummary:
+    return SagaSummary(**_summary_fields(engine, stored, record, agenda.cases(record), error))
 
 
 def record_of(engine: Engine, stored: StateRecord) -> tuple[Record, UnreadableSaga | None]:
@@ -104,7 +109,7 @@ async def view_of(engine: Engine, stored: StateRecord) -> SagaView | None:
             journal, _, data = Journal.open(engine.storage, stored)
             value = plain_json(data := await whole_data(journal, record, data))
             history = await history_of(journal, record)
-            cases = _all_cases(record, history)
+            cases = all_cases(record, history)
             if definition is not None:
                 definition.check_readable(record, data)
                 value = None if record.state is None else definition.data.load(data)
@@ -139,17 +144,23 @@ async def view_of(engine: Engine, stored: StateRecord) -> SagaView | None:
     names = {each.sequence: each.name for each in effects} | {each.sequence: each.name for each in unsent}
     cases = [replace(case, name=case.name or names.get(case.sequence or 0)) for case in cases]
     read_error = read_error or reader.unreadable
-    fields = _summary_fields(stored, record, cases, read_error)
+    fields = _summary_fields(engine, stored, record, cases, read_error)
     return SagaView(
         **fields, data=value, effects=effects, timers=timers, unsent=unsent, acts=done, read_error=read_error
     )
 
 
-def _all_cases(record: Record, history: History) -> list[Case]:
+def all_cases(record: Record, history: History) -> list[Case]:
     """The record holds only the oldest of the effects' cases."""
     if record.rejection is None or record.rejection.case_count < CASES_KEPT:
         return agenda.cases(record)
     return agenda.cases(replace(record, rejection=replace(record.rejection, cases=tuple(history.cases()))))
+
+
+def _is_busy(stored: StateRecord, record: Record, engine: Engine) -> bool:
+    if record.holder is not None:
+        return is_locked(stored, record, engine.now())
+    return record.outbox is not None and record.outbox.sender is not None and record.outbox.due > engine.now()
 
 
 def _operator_act(act: Act) -> OperatorAct:
@@ -157,7 +168,7 @@ def _operator_act(act: Act) -> OperatorAct:
 
 
 def _summary_fields(
-    stored: StateRecord, record: Record, cases: list[Case], read_error: UnreadableSaga | None
+    engine: Engine, stored: StateRecord, record: Record, cases: list[Case], read_error: UnreadableSaga | None
 ) -> dict[str, Any]:
     attention = [explain(case, record) for case in cases]
     failing = record.running or record.forwarding
@@ -178,5 +189,6 @@ def _summary_fields(
         "rejected_at": optional_time(record.rejection.at if record.rejection else None),
         "wake_at": optional_time(stored.wake_at),
         "version": acts.version_of(record),
+        "busy": _is_busy(stored, record, engine),
         "encrypted": isinstance(read_error, EncryptedSaga),
     }

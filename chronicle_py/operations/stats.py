@@ -3,14 +3,17 @@
 import asyncio
 import math
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from chronicle_py.clock import to_datetime
+from chronicle_py.operations.cases import NEEDING_A_PERSON, scan
 from chronicle_py.operations.finding import RETRYING_LABELS, labels_for
-from chronicle_py.operations.reading import view_of
+from chronicle_py.operations.groups import CaseGroup, Grouping
+from chronicle_py.operations.reading import summarise, view_of
 from chronicle_py.provider.records import Query, StateRecord
+from chronicle_py.rules.labels import ATTENTION
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.views import SagaState, SagaSummary, SagaView
 
@@ -65,28 +68,72 @@ class Stats:
     recovery: RecoveryTimes
     sampled: bool
     """More sagas were rejected within the window than the latest 200, which the figures are from."""
+    groups: list[CaseGroup]
+    """The cases of `needs_person` by cause, largest first."""
+    open_sagas: int
+    """How many are being undone, need a person, or have a handler backing off."""
+    logs_read: int
+    """Of how many of those `in_doubt` and `undo_retries` tell."""
 
 
-async def stats(engine: Engine, sagas: Sequence[str], window_start: int) -> Stats:
+async def stats(engine: Engine, sagas: Sequence[str], window_start: int, logs: range | None) -> Stats:
     now, start = to_datetime(engine.now()), to_datetime(max(window_start, 0))
-    compensating, needs_person, in_doubt = [], [], []
-    retries: Counter[tuple[str, str]] = Counter()
+    compensating, needs_person, grouping, from_logs = [], [], Grouping(engine.now()), _FromLogs(start)
+    labels = [*NEEDING_A_PERSON, *labels_for(_UNDOING, False), *RETRYING_LABELS]
+    open_sagas = logs_read = 0
+    async for page in scan(engine, Query(sagas, labels)):
+        for saga in page:
+            summary = summarise(engine, saga.stored, saga.record, saga.error)
+            if summary.state in _UNDOING:
+                compensating.append(summary)
+            if saga.stored.label.endswith(ATTENTION):
+                needs_person.append(summary)
+                grouping.add(saga, saga.cases)
+        wanted = [saga.stored for place, saga in enumerate(page, open_sagas) if logs is None or place in logs]
+        for view in await _views(engine, wanted):
+            from_logs.count_retries(view)
+            from_logs.note_doubts(view)
+        open_sagas, logs_read = open_sagas + len(page), logs_read + len(wanted)
 
-    def count_retries(view: SagaView) -> None:
-        retries.update(
+    query = Query(
+        sagas, [SagaState.REJECTED.value], max(window_start, 0), descending=True, limit=RECENT_SAMPLE + 1
+    )
+    recent = await engine.storage.find(query)
+    durations = []
+    for view in await _views(engine, recent[:RECENT_SAMPLE]):
+        from_logs.count_retries(view)
+        durations.append(view.since - (view.rejected_at or view.since))
+    return Stats(
+        at=now,
+        window=now - start,
+        compensating=sorted(compensating, key=lambda saga: saga.rejected_at or saga.since),
+        undo_retries=[UndoRetries(*cause, count) for cause, count in from_logs.retries.most_common()],
+        in_doubt=sorted(from_logs.in_doubt, key=lambda effect: effect.since),
+        needs_person=needs_person,
+        recovery=_recovery(sorted(durations)),
+        sampled=len(recent) > RECENT_SAMPLE,
+        groups=grouping.groups(),
+        open_sagas=open_sagas,
+        logs_read=logs_read,
+    )
+
+
+class _FromLogs:
+    def __init__(self, window_start: datetime) -> None:
+        self._start = window_start
+        self.retries: Counter[tuple[str, str]] = Counter()
+        self.in_doubt: list[EffectInDoubt] = []
+
+    def count_retries(self, view: SagaView) -> None:
+        self.retries.update(
             (effect.service or effect.name, type(event.error).__name__)
             for effect in view.effects
             for event in effect.events
-            if event.what == "undo_failed" and event.at >= start
+            if event.what == "undo_failed" and event.at >= self._start
         )
 
-    async for view in _open_cases(engine, sagas):
-        summary = SagaSummary(**{field.name: getattr(view, field.name) for field in fields(SagaSummary)})
-        if view.state in _UNDOING:
-            compensating.append(summary)
-        if view.needs_attention:
-            needs_person.append(summary)
-        in_doubt += [
+    def note_doubts(self, view: SagaView) -> None:
+        self.in_doubt += [
             EffectInDoubt(
                 view.saga,
                 view.saga_id,
@@ -99,33 +146,6 @@ async def stats(engine: Engine, sagas: Sequence[str], window_start: int) -> Stat
             for each in view.effects
             if each.in_doubt
         ]
-        count_retries(view)
-
-    query = Query(
-        sagas, [SagaState.REJECTED.value], max(window_start, 0), descending=True, limit=RECENT_SAMPLE + 1
-    )
-    recent = await engine.storage.find(query)
-    durations = []
-    for view in await _views(engine, recent[:RECENT_SAMPLE]):
-        count_retries(view)
-        durations.append(view.since - (view.rejected_at or view.since))
-    return Stats(
-        at=now,
-        window=now - start,
-        compensating=sorted(compensating, key=lambda saga: saga.rejected_at or saga.since),
-        undo_retries=[UndoRetries(*cause, count) for cause, count in retries.most_common()],
-        in_doubt=sorted(in_doubt, key=lambda effect: effect.since),
-        needs_person=needs_person,
-        recovery=_recovery(sorted(durations)),
-        sampled=len(recent) > RECENT_SAMPLE,
-    )
-
-
-async def _open_cases(engine: Engine, sagas: Sequence[str]) -> AsyncIterator[SagaView]:
-    labels = [*labels_for(None, True), *labels_for(_UNDOING, False), *RETRYING_LABELS]
-    async for page in engine.storage.pages(Query(sagas, labels)):
-        for view in await _views(engine, page):
-            yield view
 
 
 async def _views(engine: Engine, page: Sequence[StateRecord]) -> list[SagaView]:

@@ -1,9 +1,11 @@
 """What a person needs in order to act on one case or effect, and which acts apply to it."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from chronicle_py import Attention, CompensationStatus, Effect, EffectStatus, SagaState, SagaView
+from chronicle_py.rules.patience import KEY_LIFETIME
 
 
 class Card(NamedTuple):
@@ -23,6 +25,14 @@ class Card(NamedTuple):
     def title(self) -> str:
         """Such as "#3 PaymentDue"."""
         return f"#{self.sequence} {self.name or ''}".rstrip() if self.sequence else self.name or ""
+
+    @property
+    def has_old_key(self) -> bool:
+        """Whether a retry would use a key that the service may have forgotten."""
+        first_used = self.case.key_first_used if self.case and "retry" in self.actions else None
+        return first_used is not None and datetime.now(UTC) - first_used > timedelta(
+            milliseconds=KEY_LIFETIME
+        )
 
     @property
     def doubt(self) -> str:

@@ -31,24 +31,28 @@ class Signal(NamedTuple):
 
 def signals(stats: Stats) -> list[Signal]:
     window = f"last {span(stats.window)}" + (", sampled" if stats.sampled else "")
+    whole = stats.logs_read == stats.open_sagas
+    part = "" if whole else f", in the oldest {stats.logs_read:,} of {stats.open_sagas:,} sagas"
     retries = Counter({f"{each.service}: {each.error}": each.count for each in stats.undo_retries})
     return [
         _counted(
             "Need a person", "by owner", Counter(each.owner or "(nobody)" for each in stats.needs_person)
         ),
         _compensating(stats),
-        _counted("Effects in doubt", "by message", Counter(each.name for each in stats.in_doubt)),
-        _counted("Undo retries", f"by service and error, {window}", retries),
+        _counted(
+            "Effects in doubt", f"by message{part}", Counter(each.name for each in stats.in_doubt), whole
+        ),
+        _counted("Undo retries", f"by service and error, {window}{part}", retries, whole),
         _recovery(stats, window),
     ]
 
 
-def _counted(title: str, caption: str, counts: Counter[str]) -> Signal:
+def _counted(title: str, caption: str, counts: Counter[str], whole: bool = True) -> Signal:
     bars = [Bar(*each) for each in counts.most_common()]
     if len(bars) > _MOST_BARS:
         rest = bars[_MOST_BARS - 1 :]
         bars[_MOST_BARS - 1 :] = [Bar(f"{len(rest)} others", sum(bar.size for bar in rest))]
-    return Signal(title, f"{counts.total():,}", caption, bars)
+    return Signal(title, f"{counts.total():,}{'' if whole else '+'}", caption, bars)
 
 
 def _compensating(stats: Stats) -> Signal:

@@ -76,6 +76,8 @@ def state_of(saga: SagaSummary) -> str:
 
 def problem_of(saga: SagaSummary) -> str:
     """Why the saga needs a person, or else why it failed."""
+    if saga.encrypted and not saga.attention:
+        return "(encrypted)"
     if not saga.attention:
         return one_line(error_text(saga.error))
     first, *others = saga.attention
@@ -126,6 +128,14 @@ def span(length: timedelta) -> str:
 
 def age(since: datetime, now: datetime | None = None) -> str:
     return span((now or datetime.now(UTC)) - since)
+
+
+def parse_association(typed: str) -> tuple[str, str]:
+    """From FIELD=VALUE."""
+    field, _, value = (part.strip() for part in typed.partition("="))
+    if not (field and value):
+        raise SagaUsageError(f"Give an association as FIELD=VALUE, such as customer_id=7, not {typed!r}.")
+    return field, value
 
 
 def parse_duration(typed: str) -> timedelta:

@@ -123,12 +123,12 @@ async def test_an_act_on_a_stale_page_says_what_happened_meanwhile(client, coord
     await stick("a")
     await coordinator.resolve("OrderSaga", "a", 3)
     page = await client.post("/act?saga=OrderSaga&id=a", data={"action": "accept", "sequence": "3"})
-    assert (page.status_code, "already compensated" in page.text) == (400, True)
+    assert (page.status_code, "already resolved by an operator" in page.text) == (400, True)
     assert 'href="/saga?saga=OrderSaga&amp;id=a"' in page.text
 
 
 async def test_a_store_outage_is_a_page_that_says_so(client, coordinator, monkeypatch):
-    async def fail():
+    async def fail(**arguments):
         raise StoreError("The store did not answer")
 
     monkeypatch.setattr(coordinator, "stats", fail)

@@ -83,6 +83,14 @@ async def steps_changed(rig):
     return app
 
 
+async def undo_failing(rig):
+    app = await rig.start(Order)
+    rig.world.fail("undo p1", ConnectionError())
+    await app.send(Placed(), Charge(), Cancel())
+    await app.time_until_attention()
+    return app
+
+
 async def undo_failed(rig):
     app = await rig.start(RefundOnce)
     rig.world.fail("undo p1")
@@ -106,7 +114,7 @@ async def undo_unconfirmed(rig):
 
 async def result_unknown(rig):
     app = await rig.start(RefundByReceipt)
-    rig.world.fail("p1", TimeoutError(), landed=True)
+    rig.world.fail("p1", landed=True)
     await app.send(Placed(), Charge())
     return app
 
@@ -151,6 +159,7 @@ _ARRANGE = {
         never_started,
         handler_failing,
         steps_changed,
+        undo_failing,
         undo_failed,
         undo_rejected,
         undo_unconfirmed,

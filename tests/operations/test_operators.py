@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from chronicle_py import SagaContext, SagaNotFound, SagaUsageError, TransientError, handles
+from chronicle_py import ActRefused, SagaContext, SagaNotFound, SagaUsageError, TransientError, handles
 from tests.operations.cases import Announces, open_case
 from tests.operations.shop import Book, Cancel, Charge, Order, Placed, RefundOnce, Shipped, reasons
 
@@ -22,7 +22,9 @@ async def test_reject_undoes_a_waiting_saga_once_and_logs_who_and_why(rig, world
     assert (act.action, act.by, act.note, act.detail) == ("reject", "risk desk", "ticket 7", "fraud")
     assert act.at.timestamp() == clock.now()
 
-    assert str((await app.reject(Order, "1", "again")).error) == "fraud"
+    with pytest.raises(ActRefused, match="already rejected"):
+        await app.reject(Order, "1", "again")
+    assert (str((await app.view()).error), (await app.view()).acts) == ("fraud", [act])
     assert len(world.calls("undo")) == 2
 
 
@@ -72,7 +74,7 @@ async def test_a_retry_gives_an_undo_its_full_patience_again_under_the_same_key(
     await app.time_until_attention()
 
     view = await app.retry(Order, "1")
-    assert (view.state, view.needs_attention) == ("compensating", False)
+    assert (view.state, view.needs_attention) == ("compensating", True)
     world.mend()
     assert ((await app.after(1)).state, world.standing) == ("rejected", [])
     calls = world.calls("undo p1")
@@ -193,7 +195,11 @@ async def test_the_worker_leaves_alone_an_effect_that_an_operator_has_resolved(r
 
 async def test_two_operators_and_the_worker_at_once_make_one_attempt(rig, world):
     worker, desk, _ = await refund_backing_off(rig)
-    await asyncio.gather(desk.retry(Order, "1"), worker.run_due(), worker.retry(Order, "1"))
+    at_once = desk.retry(Order, "1"), worker.run_due(), worker.retry(Order, "1")
+    errors = [
+        each for each in await asyncio.gather(*at_once, return_exceptions=True) if isinstance(each, Exception)
+    ]
     view = await desk.view()
-    assert (view.state, len(view.acts), world.standing) == ("rejected", 2, [])
+    assert {type(each) for each in errors} == {ActRefused}
+    assert (view.state, len(view.acts), world.standing) == ("rejected", 2 - len(errors), [])
     assert [call.attempt for call in world.calls("undo p1")] == [1, 2]

@@ -81,7 +81,7 @@ async def test_how_often_undos_are_retried_by_service_and_error_class(rig, world
 
 async def test_which_effects_are_in_doubt(rig, world):
     app, confirming = await rig.start(RefundByReceipt), await rig.start(RefundConfirmed)
-    world.fail("timed out", TimeoutError(), landed=True)
+    world.fail("timed out", landed=True)
     world.fail("interrupted", TransientError(), landed=True)
     world.fail("undo unanswered", TimeoutError(), landed=True)
     world.fail("undo refused", CompensationRejected())

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from chronicle_py import AttentionReason, Saga, SagaUsageError, UnreadableSaga, handles, starts
+from chronicle_py.operations.attention import actions_for
 from tests.operations.cases import Packs, open_case
 from tests.operations.shop import Connected, Message, Placed, UndoesLateCharges, reasons
 from tests.support import ROOT
@@ -23,6 +24,11 @@ WAYS_OUT = {
         "retry": ("completed", ["carrier"]),
         "accept": ("completed", []),
         "reject": ("rejected", ["undo carrier", "undo stock"]),
+    },
+    "undo_failing": {
+        "retry": ("rejected", ["undo p1"]),
+        "resolve": ("rejected", []),
+        "accept": ("rejected", []),
     },
     "undo_failed": {
         "retry": ("rejected", ["undo p1"]),
@@ -145,6 +151,8 @@ def test_the_runbook_has_an_entry_for_each_reason_with_its_ways_out():
     entries = dict(
         re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", (ROOT / "docs/runbook.md").read_text(), re.M | re.S)
     )
-    assert set(entries) == set(AttentionReason) == {*WAYS_OUT, "unreadable"}
+    assert set(entries) == set(AttentionReason)
     for reason, entry in entries.items():
-        assert set(re.findall(r"^- `(\w+)`", entry, re.M)) == set(WAYS_OUT.get(reason, ())), reason
+        assert set(re.findall(r"^- `(\w+)`", entry, re.M)) == set(actions_for(AttentionReason(reason))), (
+            reason
+        )
