@@ -53,14 +53,22 @@ async def invoke(turn: Turn) -> Ending:
 
 
 async def call_back(
-    engine: Engine, visit: Visit | None, function: Callable[..., object], *arguments: Any
+    engine: Engine,
+    visit: Visit | None,
+    function: Callable[..., object],
+    *arguments: Any,
+    reserved: Hashable = None,
 ) -> Exception | None:
-    """Call a publisher or a listener, plain or async, and return its error. It gets a minute."""
+    """Call a publisher or a listener, plain or async, and return its error. It gets a minute.
+
+    `reserved` is the owner for whom one of the callbacks' threads is reserved already.
+    """
     threads, work = engine.callback_threads, None
-    owner: Hashable = getattr(function, "__code__", type(function).__qualname__)
+    owner: Hashable = reserved or getattr(function, "__code__", type(function).__qualname__)
     try:
         if not inspect.iscoroutinefunction(function):
-            await threads.wait(owner)
+            if reserved is None:
+                await threads.wait(owner)
             work = _start(threads, partial(function, *arguments), owner, visit)
         async with engine.clock.timeout(CALLBACK_TIMEOUT):
             await (function(*arguments) if work is None else _result_of(work))  # type: ignore[misc]
@@ -122,7 +130,7 @@ async def _call_with_care(turn: Turn, saga: Any) -> Ending:
     with ExitStack() as around:
         if call.granted is not None and call.granted.permit is not None:
             around.callback(passes.current_permit.reset, passes.current_permit.set(call.granted.permit))
-        if turn.runner is not None or engine.throttles:
+        if turn.runner is not None or engine.throttles or call.method.mark.timeout is not None:
             turn.stopwatch = stopwatch.Stopwatch(engine.clock)
             around.callback(stopwatch.current.reset, stopwatch.current.set(turn.stopwatch))
         timed_out: list[Exception] = []

@@ -51,7 +51,7 @@ class Visit:
     __slots__ = (
         "_cancels", "_deadline", "_outer", "_send", "_task", "_ticket", "by_worker", "cleanup", "deferred",
         "definition", "engine", "journal", "key", "lease", "machine", "passes", "phase", "plan", "ran",
-        "record", "spare", "threads", "tries", "turns",
+        "record", "spare", "threads", "throttled", "tries", "turns",
     )  # fmt: skip
 
     # Each try has its own.
@@ -80,6 +80,8 @@ class Visit:
         """Passes that were got ahead of their calls."""
         self.deferred: tuple[Gate, ...] = ()
         """The kinds of work that it had to leave for later."""
+        self.throttled = 0.0
+        """Seconds that it has waited for throttles."""
         self.cleanup: asyncio.Task[None] | None = None
         self._task: asyncio.Task[Any] | None = None
         self._send: Callable[[], None] | None = None
@@ -242,6 +244,8 @@ class Visit:
                 raise self._busy()
             if busy_with != (work := (record.holder, record.running and record.running.sequence)):
                 busy_with, since = work, monotonic()
+            for unused in self.spare:  # The holder may be waiting for this very permit.
+                unused.end_call()
             with self._thread_lent():
                 await asyncio.sleep(fairness.next_look(monotonic() - since))
             stored = await engine.storage.read(self.key)
