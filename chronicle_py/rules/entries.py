@@ -127,6 +127,8 @@ class AttemptFailed(About, tag="attempt_failed"):
     """It got no answer, so its effect may still be on its way."""
     counted: bool = False
     """It used one of the attempts of a `retry`."""
+    harmless: bool = False
+    """A step's attempt that is known to have done nothing."""
 
 
 class Ended(About, tag="ended"):

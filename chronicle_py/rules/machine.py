@@ -57,6 +57,8 @@ from chronicle_py.views import AttentionReason, EffectStatus, Outcome, SagaState
 
 KEYS_IN_RECORD = 16
 LARGE_DATA = 64 * 1024
+_HABIT = 2
+"""A type of message that has changed the data so many times in a row is expected to do so again."""
 _ENTRY_BYTES = 200
 
 
@@ -179,9 +181,17 @@ class Machine:
         record.running = Running(sequence, entry.name, now, key)
         if entry.replaces:
             self.take_waiting(entry.replaces)
-        if len(self.data) > LARGE_DATA and not pure:
-            self._keep_data_in_log(now)
+        # Data that each message changes would fill the log with its versions.
+        large = record.large_data
+        if not pure and (large is None or large.streaks.get(entry.name, 0) < _HABIT):
+            self.keep_data_in_log(now)
         return sequence
+
+    def keep_data_in_log(self, now: int) -> None:
+        """Writes are coming that would each repeat large data."""
+        if len(self.data) > LARGE_DATA and not (large := self.record.large_data or LargeData(0, 0)).sequence:
+            sequence = self.log(DataKept(), now, self.data)
+            self.record.large_data = LargeData(sequence, len(self.data), large.streaks)
 
     def resume(self, now: int) -> Running:
         running = self._running()
@@ -217,8 +227,10 @@ class Machine:
         """What a handler, undo or hook changed and asked for now counts."""
         record = self.record
         if (large := record.large_data) is not None:
-            unchanged = data is self.data
-            record.large_data = LargeData(large.sequence * unchanged, len(data), large.credit + unchanged)
+            unchanged, streaks = data is self.data, large.streaks
+            if (running := record.running) is not None:
+                streaks = {**streaks, running.name: 0 if unchanged else streaks.get(running.name, 0) + 1}
+            record.large_data = LargeData(large.sequence * unchanged, len(data), streaks)
         self.data = data
         if asked is not None:
             self._grant(asked, now)
@@ -433,14 +445,6 @@ class Machine:
         record.timers = tuple(sorted(timers))
         if asked.associated:
             record.associations = changes.associations_with(record.associations, asked.associated)
-
-    def _keep_data_in_log(self, now: int) -> None:
-        """Only while that pays: data that each message changes would fill the log with its versions."""
-        large = self.record.large_data or LargeData(0, 0, 0)
-        if not large.sequence and large.credit >= 0:
-            self.record.large_data = LargeData(
-                self.log(DataKept(), now, self.data), len(self.data), large.credit - 1
-            )
 
     def _owe_hook(self, name: str, origin: Origin, cause: str, now: int) -> None:
         self.record.hooks += (Hook(self.log(HookOwed(name, origin, seed_from(cause, name)), now), name, now),)

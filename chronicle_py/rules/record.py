@@ -3,7 +3,7 @@
 Only `Machine` changes a record.
 """
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from chronicle_py.errors import Failure
 from chronicle_py.rules.entries import Act, Part
@@ -126,8 +126,8 @@ class LargeData(Part, frozen=True):
     sequence: int
     """Of the entry that has it; 0 while the record has."""
     size: int
-    credit: int
-    """Messages that left it unchanged, less the times that it was moved to the log."""
+    streaks: dict[str, int] = field(default_factory=dict)
+    """For each type of message, how many in a row have changed it."""
 
 
 class Request(Part, frozen=True):

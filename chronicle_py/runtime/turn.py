@@ -57,8 +57,8 @@ class Turn:
     """The `Host` of a saga's instance. It has no reference back: a cycle would keep the collector busy."""
 
     __slots__ = (
-        "_asking", "_data", "base", "began", "call", "completed", "copy", "fault", "load", "over", "runner",
-        "standing", "stopwatch", "value_at_stake", "visit",
+        "_asking", "_data", "base", "began", "call", "completed", "copy", "fault", "first_seen", "load",
+        "over", "runner", "standing", "stopwatch", "value_at_stake", "visit",
     )  # fmt: skip
 
     def __init__(self, visit: Visit, call: Call, load: Callable[["Turn"], Any] | None = None) -> None:
@@ -72,6 +72,8 @@ class Turn:
         """What `freeze` read back, which nobody else has."""
         self.began = 0
         """When the method was entered."""
+        self.first_seen = 0
+        """When the watch for overdue calls found it still waiting for its factory."""
         self.over = self.completed = False
         self.standing: Ending | None = None
         self.fault: Exception | None = None
