@@ -1,32 +1,31 @@
 """What the worker does for a saga that is due, and for a placeholder."""
 
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from chronicle_py.errors import SagaBusy, StoreError, UnreadableSaga, describe
-from chronicle_py.pipeline import flow, initializer, stalls
-from chronicle_py.pipeline.fan_out import FanOut
+from chronicle_py.pipeline import delivery, flow, mailbox, stalls
 from chronicle_py.pipeline.post import Post
-from chronicle_py.pipeline.reply import Reply
-from chronicle_py.pipeline.seeker import Addressed
 from chronicle_py.provider.records import StateRecord
 from chronicle_py.rules import agenda, patience
-from chronicle_py.rules.admission import Envelope
-from chronicle_py.rules.entries import Ended, Received
+from chronicle_py.rules.entries import Ended
 from chronicle_py.rules.labels import EMPTIED
-from chronicle_py.rules.record import Forwarding, Waiting
+from chronicle_py.rules.record import AT_ONCE, Forwarding, Waiting
 from chronicle_py.runtime import clearance, reading, tombstones
 from chronicle_py.runtime.slots import FORWARDING
 from chronicle_py.runtime.visit import Visit
 from chronicle_py.stored import mail
-from chronicle_py.stored.format import damaged
 from chronicle_py.views import EffectStatus
+
+Passed = set[tuple[str, int]]
+"""The messages that a placeholder has passed on, which a visit that starts over doesn't repeat."""
 
 
 async def attend(post: Post, visit: Visit, found: StateRecord) -> None:
     try:
-        await visit.run(_do_what_is_due, post, found=found, patient=False)
+        await visit.run(partial(_do_what_is_due, passed=set()), post, found=found, patient=False)
     except BaseException as error:
         await stalls.after_failure(visit, error, flow.advance)
         raise
@@ -43,23 +42,29 @@ async def attend(post: Post, visit: Visit, found: StateRecord) -> None:
         )
 
 
-async def work(visit: Visit, post: Post) -> None:
+async def work(visit: Visit, post: Post, passed: Passed | None = None) -> None:
     """Everything that is due for the visited saga or placeholder."""
     await flow.advance(visit)
-    forwarding = visit.record.forwarding
-    if forwarding is not None and forwarding.due is not None and forwarding.due <= visit.engine.now():
-        await _forward(visit, post, forwarding)
+    if (forwarding := visit.record.forwarding) is None:
+        return
+    if forwarding.mail and visit.record.inbox is None:  # It was set aside, which frees the mail behind it.
+        post.hurry((mail.name_for(visit.key[0]), forwarding.labels[0]))
+    if forwarding.due is not None and forwarding.due <= visit.engine.now():
+        await _forward(visit, post, forwarding, set() if passed is None else passed)
 
 
-async def _do_what_is_due(visit: Visit, post: Post) -> None:
-    await work(visit, post)
+async def _do_what_is_due(visit: Visit, post: Post, passed: Passed) -> None:
+    inbox, forwarding, now = visit.record.inbox, visit.record.forwarding, visit.engine.now()
+    if forwarding is not None and inbox is not None and inbox.start_by is not None and inbox.start_by <= now:
+        visit.machine.forward(replace(forwarding, due=AT_ONCE))  # A last look, before a person is told.
+    await work(visit, post, passed)
     stored, now = visit.journal.stored, visit.engine.now()
     seems_due = stored is not None and stored.wake_at is not None and stored.wake_at <= now
     if seems_due and not visit.machine.changed and agenda.wake_at(visit.record, now) != now:
         await visit.lease.save(release=True)
 
 
-async def _forward(visit: Visit, post: Post, forwarding: Forwarding) -> None:
+async def _forward(visit: Visit, post: Post, forwarding: Forwarding, passed: Passed) -> None:
     """It takes no lease, so that a nudge in the meantime has the visit start over."""
     engine, machine = visit.engine, visit.machine
     granted = clearance.pass_for(visit, FORWARDING)
@@ -68,12 +73,12 @@ async def _forward(visit: Visit, post: Post, forwarding: Forwarding) -> None:
     clearance.release_spare(visit)
     try:
         for waiting in visit.record.inbox.parked if visit.record.inbox else ():
-            if not await (
-                _mail_has_gone(visit, post, forwarding)
-                if forwarding.mail
-                else _pass_on(visit, forwarding, waiting)
-            ):
-                break
+            if forwarding.mail:
+                await post.deliver_one((mail.name_for(visit.key[0]), forwarding.mail))
+            elif (which := (visit.record.life, waiting.sequence)) not in passed:
+                if not await _pass_on(visit, forwarding, waiting):
+                    break
+                passed.add(which)
             machine.take_waiting(waiting.sequence)
             machine.log(Ended(waiting.sequence, EffectStatus.MATCHED), engine.now())
     except (SagaBusy, UnreadableSaga) as error:
@@ -81,25 +86,10 @@ async def _forward(visit: Visit, post: Post, forwarding: Forwarding) -> None:
             forwarding.backoff, describe(error), engine.now(), engine.clock.jitter()
         )
         return machine.forward(replace(forwarding, due=backoff.due, backoff=backoff))
-    machine.forward(replace(forwarding, due=None, backoff=None))
-    await initializer.next_job(visit, None, 0)
-    return None
-
-
-async def _mail_has_gone(visit: Visit, post: Post, forwarding: Forwarding) -> bool:
-    name, storage = mail.name_for(visit.key[0]), visit.engine.storage
-    if await storage.read((name, forwarding.mail or "")) is not None:
-        await post.deliver((name, forwarding.labels[0]))
-    return True
+    return machine.forward(replace(forwarding, due=None, backoff=None))
 
 
 async def _pass_on(visit: Visit, forwarding: Forwarding, waiting: Waiting) -> bool:
-    line = await reading.line(visit, waiting.sequence)
-    if not isinstance(entry := line.entry, Received) or entry.seed is None:
-        raise damaged(visit.journal.stream, waiting.sequence)
-    envelope = Envelope(line.payload, entry.origin, entry.seed, (entry.key or entry.seed,))
-    route = visit.definition.route_named(entry.name)
-    addressed = Addressed(
-        visit.definition, route, envelope, association=forwarding.labels, submitted=waiting.at
-    )
-    return bool(await FanOut(visit.engine, flow.deliver, flow.keep_mark, Reply()).to_associated(addressed))
+    engine, line = visit.engine, await reading.line(visit, waiting.sequence)
+    addressed = mailbox.open_parked(engine, visit.definition, line, forwarding.labels, waiting.at)
+    return bool(await delivery.fan_out(engine, (waiting.at, ""), visit.key[1]).to_associated(addressed))

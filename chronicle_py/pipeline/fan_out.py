@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,6 +17,9 @@ from chronicle_py.stored import links
 from chronicle_py.views import Outcome, SagaResult
 
 Deliver = Callable[[Visit, Addressed, Reply], Coroutine[Any, Any, SagaResult | None]]
+Started = asyncio.Task[list[SagaResult]] | Exception
+
+_AT_ONCE = 128
 
 
 class FanOut:
@@ -33,6 +36,8 @@ class FanOut:
 
     async def deliver_all(self, found: Sequence[Addressed | Exception]) -> list[SagaResult]:
         try:
+            if len(found) == 1 and isinstance(only := found[0], Addressed) and only.association:
+                return await self._by_association(only)
             return await _gather(
                 [each if isinstance(each, Exception) else self._start(each) for each in found]
             )
@@ -42,24 +47,27 @@ class FanOut:
             raise
 
     async def to_associated(self, addressed: Addressed) -> list[SagaResult]:
-        """To the sagas that have the association now."""
-        results: list[SagaResult] = []
-        errors: list[Exception] = []
-        async for saga_ids in links.saga_ids(self._engine.storage, addressed.association):
-            try:
-                if len(saga_ids) == 1:
-                    results += await self._to_one(self._join(addressed, saga_ids[0]), addressed)
-                else:
-                    results += await _gather(
-                        [self._start(replace(addressed, saga_id=each)) for each in saga_ids]
-                    )
-            except Exception as error:
-                errors.append(error)
-        if errors:
-            raise errors[0]
-        return results
+        """To the sagas that have the association now. A few that are locked hold up none of the rest."""
+        started: list[Started] = []
+        under_way: set[asyncio.Task[list[SagaResult]]] = set()
+        try:
+            async for saga_ids in links.saga_ids(self._engine.storage, addressed.association):
+                if not started and len(saga_ids) == 1 and len(addressed.association) == 1:
+                    return await self._to_one(self._join(addressed, saga_ids[0]), addressed)
+                while len(under_way) > _AT_ONCE:
+                    _, under_way = await asyncio.wait(under_way, return_when=asyncio.FIRST_COMPLETED)
+                started += (page := [self._start(replace(addressed, saga_id=each)) for each in saga_ids])
+                under_way.update(each for each in page if not isinstance(each, Exception))
+        except Exception as error:
+            started.append(error)
+        except BaseException:
+            for task in under_way:
+                task.cancel()
+            await asyncio.gather(*under_way, return_exceptions=True)
+            raise
+        return await _gather(started)
 
-    def _start(self, addressed: Addressed) -> Awaitable[list[SagaResult]] | Exception:
+    def _start(self, addressed: Addressed) -> Started:
         """The message takes its place in line now, not when its task first runs, which may be never."""
         if (resolving := addressed.resolving) is not None:
             task = asyncio.create_task(self._resolve(addressed))
@@ -104,7 +112,7 @@ class FanOut:
         return [] if result is None else [result]
 
 
-async def _gather(started: list[Awaitable[list[SagaResult]] | Exception]) -> list[SagaResult]:
+async def _gather(started: list[Started]) -> list[SagaResult]:
     errors: list[BaseException] = [each for each in started if isinstance(each, Exception)]
     ends = await asyncio.gather(
         *(each for each in started if not isinstance(each, Exception)), return_exceptions=True

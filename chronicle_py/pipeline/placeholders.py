@@ -10,7 +10,11 @@ from chronicle_py.definition.table import Definition
 from chronicle_py.errors import UnreadableSaga
 from chronicle_py.pipeline.seeker import Addressed
 from chronicle_py.rules.admission import Envelope, Verdict
+from chronicle_py.rules.machine import Machine
 from chronicle_py.rules.record import AT_ONCE, Forwarding
+from chronicle_py.runtime.editing import edit
+from chronicle_py.runtime.engine import Engine
+from chronicle_py.runtime.locks import Key
 from chronicle_py.runtime.tombstones import revive
 from chronicle_py.runtime.visit import Visit
 from chronicle_py.stored.mail import Mail
@@ -38,6 +42,23 @@ async def open_for(
         replace(record.forwarding, due=AT_ONCE) if record.forwarding else Forwarding(labels, mail=mail)
     )
     return "park"
+
+
+async def nudge(engine: Engine, placeholder: Key) -> None:
+    """See that a placeholder, if there is one, takes a look that begins after this call did."""
+
+    def make_due(machine: Machine, _: object) -> None:
+        if (forwarding := machine.record.forwarding) is not None and machine.record.inbox is not None:
+            machine.forward(replace(forwarding, due=AT_ONCE, nudges=forwarding.nudges + 1))
+
+    first = None
+    while stored := await engine.storage.read(placeholder):
+        forwarding = engine.storage.format.header(stored).forwarding
+        nudges = forwarding.nudges if forwarding else 0
+        # Another's nudge will do as well, so a crowd needn't take turns.
+        if (first is not None and nudges != first) or await edit(engine, stored, make_due):
+            return
+        first = nudges
 
 
 def from_mail(definition: Definition, mail: Mail, payload: bytes, since: int) -> Addressed:

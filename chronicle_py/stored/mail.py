@@ -13,6 +13,9 @@ from chronicle_py.rules.entries import Origin
 from chronicle_py.rules.labels import RESERVED
 from chronicle_py.stored.storage import Storage
 
+STALE = 5000
+"""Mail that is older than this and can't be delivered is looked at less and less often."""
+
 
 class Mail(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """Its payload is the message."""
@@ -43,6 +46,11 @@ def record_for(
     body = storage.format.encode_note(name, id, mail, payload)
     label = mail.association[0] if mail.association else label_for(mail.saga_id)
     return StateRecord(name, id, id, body, label, since, wake_at)
+
+
+def was_held_up(stored: StateRecord) -> bool:
+    """Mail is written again only after a try to deliver it has failed."""
+    return stored.version != stored.saga_id
 
 
 def _digest(text: str) -> str:

@@ -15,7 +15,7 @@ from chronicle_py.stored.format import Format
 
 T = TypeVar("T")
 
-_SHELF = 64
+SHELF = 64
 
 
 class Storage:
@@ -49,14 +49,18 @@ class Storage:
             raise self.stopped()
         return self.reads.submit(key)
 
-    async def labelled(self, name: str, label: str) -> AsyncIterator[Sequence[StateRecord]]:
-        """The records of a name that have a label. Calls that wait together share their first query."""
+    def shelf(self, name: str, label: str) -> Awaitable[list[StateRecord]]:
+        """The first `SHELF` records of a name that have a label. Calls that wait together share a query."""
         if self.closed:
             raise self.stopped()
-        if first := await self._by_label.submit((name, label)):
+        return self._by_label.submit((name, label))
+
+    async def labelled(self, name: str, label: str) -> AsyncIterator[Sequence[StateRecord]]:
+        """All the records of a name that have a label, in pages."""
+        if first := await self.shelf(name, label):
             yield first
-        if len(first) == _SHELF:
-            query = Query([name], [label], limit=_SHELF)
+        if len(first) == SHELF:
+            query = Query([name], [label], limit=SHELF)
             async for page in self.pages(query._replace(after=query.place(first[-1]))):
                 yield page
 
@@ -64,15 +68,15 @@ class Storage:
         found: dict[tuple[str, str], list[StateRecord]] = {shelf: [] for shelf in shelves}
         for name in {name for name, _ in found}:
             labels = [label for each, label in found if each == name]
-            query = Query([name], labels, limit=_SHELF + len(labels))
+            query = Query([name], labels, limit=SHELF + len(labels))
             while labels and (page := await self.find(query)):
                 for stored in page:
                     found[name, stored.label].append(stored)
                 labels = [
-                    each for each in labels if len(page) == query.limit and len(found[name, each]) < _SHELF
+                    each for each in labels if len(page) == query.limit and len(found[name, each]) < SHELF
                 ]
                 query = query._replace(labels=labels, after=query.place(page[-1]))
-        return [found[shelf][:_SHELF] for shelf in shelves]
+        return [found[shelf][:SHELF] for shelf in shelves]
 
     async def _append(self, lots: Sequence[Sequence[LogEntry]]) -> None:
         await self.store.log.append([entry for lot in lots for entry in lot])

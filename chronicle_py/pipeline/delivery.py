@@ -1,0 +1,144 @@
+"""Takes mail to its sagas, in order."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from chronicle_py.definition.table import Definition
+from chronicle_py.errors import InboxFull, SagaBusy, UnreadableSaga
+from chronicle_py.pipeline import flow, initializer, mailbox, placeholders, post_processor, stalls
+from chronicle_py.pipeline.fan_out import FanOut
+from chronicle_py.pipeline.jobs import Job
+from chronicle_py.pipeline.mailbox import Deletions, Letter, Place
+from chronicle_py.pipeline.reply import Reply
+from chronicle_py.pipeline.seeker import Addressed
+from chronicle_py.provider.records import END_OF_TIME, StateRecord
+from chronicle_py.runtime.engine import Engine
+from chronicle_py.runtime.passes import Pass
+from chronicle_py.runtime.visit import Visit
+from chronicle_py.stored.storage import SHELF
+from chronicle_py.views import SagaResult
+
+Address = tuple[str, str]
+"""The name and the label of some mail."""
+
+
+class Delivery:
+    """Of all the mail at one address. Whatever can't be delivered holds up the mail behind it."""
+
+    def __init__(self, engine: Engine, definition: Definition, granted: Pass | None = None) -> None:
+        self.page: Sequence[StateRecord] = ()
+        """The mail in hand. If the delivery raises, the first of it is what could not be delivered."""
+        self.progress = 0
+        self._engine = engine
+        self._definition = definition
+        self._granted = granted
+        self._deletions: Deletions = {}
+
+    async def run(self, address: Address) -> None:
+        """Each page is the first, since a transaction may commit mail that belongs before a later one."""
+        while page := await self._engine.storage.shelf(*address):
+            self.page = page
+            first = mailbox.open_mail(self._engine, self._definition, page[0])
+            done = await (self._to_associated(page) if first.association else self._to_saga(first, page))
+            if done == len(page) < SHELF:
+                return
+
+    async def _to_associated(self, page: Sequence[StateRecord]) -> int:
+        engine, definition = self._engine, self._definition
+        self._give_up_slot()
+        for done, stored in enumerate(page):
+            self.page = page[done:]
+            addressed = mailbox.open_mail(engine, definition, stored)
+            await fan_out(engine, mailbox.place_of(stored), stored.label).deliver_all([addressed])
+            await mailbox.delete(engine, definition.name, stored)
+            self.progress += 1
+        return len(page)
+
+    async def _to_saga(self, first: Addressed, page: Sequence[StateRecord]) -> int:
+        engine, self._deletions = self._engine, {}
+        if (self._definition.name, first.saga_id) in engine.visits:
+            self._give_up_slot()
+        visit = Visit(engine, self._definition, first.saga_id, by_worker=True)
+        visit.passes = visit.spare = (self._granted,) if self._granted else ()
+        self._granted = None
+        try:
+            await visit.run(self._take_in, first, likely_new=first.route.starts, patient=False)
+        except BaseException as error:
+            await stalls.after_failure(visit, error, flow.advance)
+            if not (self._deletions and isinstance(error, SagaBusy | UnreadableSaga)):
+                raise  # Else the mail has arrived, and the trouble is the saga's own.
+        self.progress += len(self._deletions)
+        for deletion in self._deletions.values():
+            if (fault := await deletion) is not None:
+                raise fault
+        return sum(stored.saga_id in self._deletions for stored in page)
+
+    async def _take_in(self, visit: Visit, first: Addressed) -> None:
+        record, page = visit.record, self.page
+        if record.requests:
+            await flow.grant_requests(visit)
+        taken = False
+        async for letter in mailbox.letters(visit, mailbox.place_of(page[-1]), own=page):
+            if (hindrance := await self._try(visit, letter)) is not None:
+                if not (taken or (isinstance(hindrance, InboxFull) and await self._take_start(visit))):
+                    raise hindrance
+                break
+            taken |= letter.own is not None
+        return await flow.advance(visit)
+
+    async def _try(self, visit: Visit, letter: Letter) -> Exception | None:
+        """Gives what keeps the letter out, which has then changed nothing."""
+        try:
+            addressed = letter.open()
+        except UnreadableSaga as error:
+            return error
+        try:
+            await _take(visit, addressed, letter.own, self._deletions)
+        except InboxFull as error:
+            return error
+        return None
+
+    async def _take_start(self, visit: Visit) -> bool:
+        """A saga whose inbox filled before it started would otherwise wait for ever."""
+        if visit.record.state is None:
+            async for letter in mailbox.letters(visit, mailbox.end_of(END_OF_TIME)):
+                if (addressed := letter.open()).route.starts:
+                    await _take(visit, addressed, letter.own, self._deletions)
+                    return True
+        return False
+
+    def _give_up_slot(self) -> None:
+        """Before what may be a long wait for a saga's lock."""
+        if self._granted is not None:
+            self._granted.release()
+            self._granted = None
+
+
+def fan_out(engine: Engine, place: Place, source: str) -> FanOut:
+    """For the first message of an association's mail or placeholder. Each saga parks it, for the worker."""
+    return FanOut(engine, partial(_park, place, source), flow.keep_mark, Reply())
+
+
+async def _take(
+    visit: Visit, addressed: Addressed, own: StateRecord | None, deletions: Deletions
+) -> Job | None:
+    await visit.lease.make_room()
+    job = await initializer.admit(visit, addressed, Reply())
+    mailbox.delete_after_write(visit, own, deletions)
+    return job
+
+
+async def _park(
+    place: Place, source: str, visit: Visit, addressed: Addressed, reply: Reply
+) -> SagaResult | None:
+    async def action(visit: Visit, _: None) -> None:
+        if visit.record.requests:
+            await flow.grant_requests(visit)
+        if not placeholders.is_for(visit, addressed):
+            async for letter in mailbox.letters(visit, place, leave_out=source):
+                await _take(visit, letter.open(), letter.own, {})
+        await initializer.admit(visit, addressed, reply)
+
+    visit.by_worker = True
+    await visit.run(action, None)
+    return None if reply.outcome is None else post_processor.result_of(visit, reply)

@@ -1,0 +1,48 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from chronicle_py import MemoryStore, SagaCoordinator
+from tests.application.accounts import Account, World
+from tests.engine.processes import Children
+from tests.engine.tapping import tapped
+from tests.servers import make_store
+from tests.support import ManualClock
+
+
+@pytest.fixture
+def clock():
+    return ManualClock()
+
+
+@pytest.fixture
+def world():
+    return World()
+
+
+@pytest.fixture
+async def start(store, store_spec, world, clock):
+    """Starts a coordinator on the test's store, as another process would. It has no worker unless asked."""
+    async with AsyncExitStack() as started:
+
+        async def start(*sagas, tap=None, **options):
+            own = store if isinstance(store, MemoryStore) else make_store(store_spec)
+            defaults = {"clock": clock, "worker": False, "factory": lambda saga: saga(world)}
+            coordinator = SagaCoordinator(
+                sagas or [Account], store=tapped(own, tap) if tap else own, **defaults | options
+            )
+            return await started.enter_async_context(coordinator)
+
+        yield start
+
+
+@pytest.fixture
+async def app(start):
+    return await start()
+
+
+@pytest.fixture
+def children():
+    children = Children()
+    yield children
+    children.kill()
