@@ -1,4 +1,4 @@
-"""Times each dashboard page and `chronicle list` on a small and a large SQLite store.
+"""Times each dashboard page and `chronicle list` on a small and a large SQLite store, and after an outage.
 
 `python -m benchmarks.operator_views [--quick]` prints one JSON object a line.
 """
@@ -55,10 +55,7 @@ async def views_of(url: str, size: int, stack: AsyncExitStack) -> dict[str, View
     for number in range(OPEN_CASES):
         await coordinator.process(RefundAsked(case=f"case-{number}"))
     middle = await coordinator.find("OrderSaga", older_than=6 * 3600, newest_first=True, limit=1)
-    transport = httpx.ASGITransport(create_dashboard(coordinator, authorize=lambda request: "benchmark"))
-    client = await stack.enter_async_context(
-        httpx.AsyncClient(transport=transport, base_url="http://localhost")
-    )
+    client = await stack.enter_async_context(client_for(coordinator))
 
     async def page(path: str, mark: str, count: int) -> None:
         require(path, (await client.get(path)).text.count(mark), count)
@@ -95,12 +92,44 @@ async def compare(sizes: tuple[int, int], rounds: int) -> None:
             times: dict[int, list[float]] = {size: [] for size in sizes}
             for _ in range(rounds + 1):
                 for size, views in stores.items():
-                    began = time.perf_counter()
-                    await views[name]()
-                    times[size].append(time.perf_counter() - began)
+                    times[size].append(await timed(views[name]))
             small, large = (statistics.median(times[size][1:]) * 1000 for size in sizes)
             figures = {f"ms at {sizes[0]:,}": round(small, 1), f"ms at {sizes[1]:,}": round(large, 1)}
             print(json.dumps({"view": name, **figures, "ratio": round(large / small, 2)}), flush=True)
+
+
+async def after_an_outage(cases: int, rounds: int) -> None:
+    """Every saga needs a person. The median of each view is given, and then the time to retry them all."""
+    with TemporaryDirectory(prefix="chronicle-views-") as folder:
+        url = f"sqlite:///{folder}/outage.db"
+        async with SagaCoordinator([StuckSaga], store=url, worker=False) as coordinator:
+            for start in range(0, cases, 100):
+                messages = (RefundAsked(case=f"case-{number}") for number in range(start, start + 100))
+                await asyncio.gather(*map(coordinator.process, messages))
+        async with SagaCoordinator([], store=url) as coordinator, client_for(coordinator) as client:
+
+            async def overview() -> None:
+                require("The overview", f"{cases:,} sagas need" in (await client.get("/")).text, True)
+
+            async def retry_all() -> None:
+                require("Cases retried", await coordinator.retry_all(), cases)
+
+            for name, view, count in ("dashboard: overview", overview, rounds), ("retry_all", retry_all, 1):
+                median = statistics.median([await timed(view) for _ in range(count)]) * 1000
+                print(
+                    json.dumps({"view": name, f"ms with {cases:,} open cases": round(median, 1)}), flush=True
+                )
+
+
+async def timed(view: View) -> float:
+    began = time.perf_counter()
+    await view()
+    return time.perf_counter() - began
+
+
+def client_for(coordinator: SagaCoordinator) -> httpx.AsyncClient:
+    transport = httpx.ASGITransport(create_dashboard(coordinator, authorize=lambda request: "benchmark"))
+    return httpx.AsyncClient(transport=transport, base_url="http://localhost")
 
 
 if __name__ == "__main__":
@@ -109,3 +138,4 @@ if __name__ == "__main__":
     quick = parser.parse_args().quick
     logging.disable()
     asyncio.run(compare((2_000, 4_000) if quick else (10_000, 1_000_000), 1 if quick else 7))
+    asyncio.run(after_an_outage(200 if quick else 10_000, 1 if quick else 7))

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from chronicle_py import ChronicleError
+from chronicle_py import ChronicleError, SagaBusy
 from chronicle_py.cli import acting, checking, graph, purging, reading, running
 from chronicle_py.presentation.text import one_line
 
@@ -39,6 +39,8 @@ def main() -> NoReturn:
         _fail("Nothing was changed. To go ahead without being asked, pass --yes.", 1)
     except typer.TyperException as error:
         _fail(f"{error.format_message()} (See --help.)", error.exit_code)
+    except SagaBusy:
+        _fail("The saga is busy with a call that has not ended. Look at it with `show`, and try again.", 1)
     except (ChronicleError, OSError) as error:
         _fail(str(error), 1)
 

@@ -123,4 +123,4 @@ def _read_cursor(cursor: str) -> tuple[int, str, str]:
             return place
     except ValueError:
         pass
-    raise SagaUsageError("The cursor is not one that `find` gave; start again without it")
+    raise SagaUsageError("The cursor, which marks a place in the list, is damaged; start from the first page")

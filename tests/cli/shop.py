@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from chronicle_py import (
+    AesCipher,
     Retry,
     Saga,
     SagaContext,
@@ -98,6 +99,7 @@ class OrderSaga(Saga[Order]):
     @handles
     async def charge(self, message: PaymentDue):
         self.data.amount = message.amount
+        self.associate("amount", int(message.amount))
 
     @compensates(service="payments", retry=Retry(attempts=1))
     async def refund(self, message: PaymentDue, context: SagaContext):
@@ -122,6 +124,14 @@ def coordinator_for(store, bank, sagas=(OrderSaga,), **options):
 def create():
     """For `--app`, in the test's own folder."""
     return coordinator_for("sqlite:///shop.db", Bank(os.getcwd()))
+
+
+def cipher():
+    return AesCipher([bytes(32)])
+
+
+def create_encrypted():
+    return coordinator_for("sqlite:///shop.db", Bank(os.getcwd()), cipher=cipher())
 
 
 async def create_later():

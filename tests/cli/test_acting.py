@@ -1,10 +1,11 @@
 import getpass
+import re
 import shlex
 
 import pytest
 
 from tests.cli.driving import APP, STORE, on_shop, run_process
-from tests.cli.shop import OrderCancelled, pay
+from tests.cli.shop import OrderCancelled, PaymentDue, pay
 from tests.support import doc_blocks
 
 
@@ -99,6 +100,13 @@ def test_only_forget_lets_a_purged_id_start_again(chronicle, shop, bank, flags, 
     assert chronicle("purge", "OrderSaga", "shipped", "--yes", *flags, *STORE).status == 0
     on_shop(bank, lambda coordinator: pay(coordinator, "shipped"))
     assert ("shipped" in stored_ids(chronicle)) is can_start_again
+
+
+def test_purge_names_the_sagas_that_it_leaves_and_why(chronicle, shop, bank):
+    on_shop(bank, lambda coordinator: coordinator.process(PaymentDue(order_id="refunded", amount=5)))
+    shown = chronicle("purge", "--older-than", "0", "--yes", *STORE).out
+    assert "Purged 1 saga. Left 1:" in shown
+    assert re.search(r"refunded +rejected +it needs a person \(late_message\)", shown)
 
 
 def test_the_manuals_session_settles_the_case(chronicle, shop, bank, monkeypatch):

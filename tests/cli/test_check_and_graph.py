@@ -1,10 +1,10 @@
 import pytest
 from pydantic import BaseModel
 
-from chronicle_py import Saga, SagaCoordinator, Step, compensates, handles, starts
+from chronicle_py import Saga, SagaCoordinator, Step, TransientError, compensates, handles, starts
 from tests.cli import shop as old
 from tests.cli.driving import APP, on_shop
-from tests.cli.shop import Message, OrderPlaced, OrderShipped, PaymentDue, pay
+from tests.cli.shop import Message, OrderPlaced, OrderShipped, PaymentDue, coordinator_for, pay
 
 
 class Slim(BaseModel):
@@ -83,6 +83,38 @@ def test_check_reports_a_class_that_the_code_lacks_unless_told_to_ignore_it(chro
 
 class Pack(Step[None]):
     pass
+
+
+class Packing(Saga):
+    correlate_by = "order_id"
+
+    def __init__(self, bank): ...
+
+    @starts
+    async def begin(self, message: OrderPlaced):
+        await self.run(Pack())
+        if message.comment:
+            raise TransientError(message.comment)
+
+    @handles
+    async def pack(self, step: Pack): ...
+
+
+def packing():
+    return coordinator_for("sqlite:///shop.db", None, [Packing])
+
+
+def test_check_warns_of_handlers_that_are_in_the_middle_of_their_steps(chronicle, bank):
+    async def fill(coordinator):
+        await coordinator.process(OrderPlaced(order_id="packed"))
+        await coordinator.process(OrderPlaced(order_id="halfway", comment="no carrier"))
+
+    on_shop(bank, fill, [Packing])
+    ran = chronicle("check", "--app", "tests.cli.test_check_and_graph:packing")
+    assert ran.status == 0
+    assert (
+        "Packing's handler of OrderPlaced is in the middle of its steps in 1 saga, such as halfway" in ran.err
+    )
 
 
 class Refunded(Message):

@@ -56,7 +56,7 @@ async def test_awkward_text_stays_text_and_fits_a_phone(browse, coordinator, sti
         await follow(page, "Retry")
         assert await page.evaluate("document.documentElement.scrollWidth") == 360
         await press(page, "Retry", "The retry worked")
-        await expect(page.get_by_role("status")).to_contain_text("rejected")
+        await expect(page.locator("main .badge")).to_have_text("rejected")
         await page.context.clear_cookies()
         await page.reload()
         await expect(page.locator("body")).to_contain_text("The token changes at each start")

@@ -40,6 +40,11 @@ async def test_the_first_page_lists_what_needs_a_person_oldest_first(client, coo
         ({"newer_than": "12h"}, ["open", "stuck"]),
         ({"q": " shipped\t"}, ["shipped"]),
         ({"q": "nothing"}, []),
+        ({"q": "PE"}, ["open"]),
+        ({"q": "stuck"}, ["stuck"]),
+        ({"reason": "undo_failed", "no": "owner"}, ["stuck"]),
+        ({"owner": "finance"}, []),
+        ({"association": "amount = 60"}, ["open", "stuck", "shipped"]),
     ],
 )
 async def test_search_and_filters(client, coordinator, stick, clock, query, expected):
@@ -79,6 +84,7 @@ async def test_work_that_no_worker_takes_is_pointed_out(client, coordinator, clo
     clock.advance(hours=-1)
     await pay(coordinator, "late", expires_in=60)
     assert "no worker has taken it" in (await client.get("/saga?saga=OrderSaga&id=late")).text
+    assert "no worker has taken it" in (await client.get("/")).text
     assert "no worker" not in (await client.get("/saga?saga=OrderSaga&id=soon")).text
 
 
