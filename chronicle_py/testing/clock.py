@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from datetime import datetime
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from chronicle_py import Clock, SagaUsageError
 from chronicle_py.clock import Duration, to_millis, to_seconds
 
-current_clock: ContextVar["FakeClock"] = ContextVar("chronicle_fake_clock")
+_current: ContextVar[Clock] = ContextVar("chronicle_fake_clock")
 
 
 class FakeClock(Clock):
@@ -71,9 +71,29 @@ class FakeClock(Clock):
             self._alarms.pop(ring, None)
 
 
+class _NoDelay(Clock):
+    async def sleep(self, seconds: float) -> None:
+        pass
+
+
+@contextmanager
+def following(clock: Clock) -> Iterator[None]:
+    """Has `sleep` use this clock."""
+    token = _current.set(clock)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def without_delay() -> AbstractContextManager[None]:
+    """For code that the kit runs apart from the engine, where nobody would move the clock."""
+    return following(_NoDelay())
+
+
 async def sleep(duration: Duration) -> None:
     """Take this long on the fake clock. For a fake that stands for a slow service."""
-    clock = current_clock.get(None)
+    clock = _current.get(None)
     if clock is None:
         raise SagaUsageError("`sleep` works only in code that a SagaHarness or `explore` is running")
     await clock.sleep(to_seconds(duration, "The time to sleep", SagaUsageError))

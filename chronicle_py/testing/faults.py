@@ -20,6 +20,11 @@ _WORDS = {
     "fail_after": "the handler of {0} fails after it has done its work",
     "fail_undo_before": "the undo of {0} fails before it has done anything",
     "fail_undo_after": "the undo of {0} fails after it has done its work",
+    "outage_before": "the handler of {0} meets an outage before it has done anything",
+    "outage_after": "the handler of {0} meets an outage after it has done its work",
+    "outage_in_undo_before": "the undo of {0} meets an outage before it has done anything",
+    "outage_in_undo_after": "the undo of {0} meets an outage after it has done its work",
+    "land_late": "the handler of {0} times out, and its code runs after its undo has looked",
 }
 
 

@@ -1,7 +1,6 @@
 """Sagas on the real engine, in memory, with a fake clock."""
 
 import asyncio
-import inspect
 from collections.abc import Callable, Coroutine, Iterable
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -9,57 +8,79 @@ from typing import Any, Self, TypeVar
 
 from chronicle_py import (
     Activity,
+    Cipher,
+    Effect,
     MemoryStore,
-    Saga,
     SagaContext,
     SagaCoordinator,
     SagaNotFound,
     SagaResult,
+    SagaSummary,
     SagaUsageError,
     SagaView,
-    outline,
 )
 from chronicle_py.clock import Duration, to_datetime, to_millis, to_seconds
 from chronicle_py.context import SagaId
+from chronicle_py.coordinator import Factory
+from chronicle_py.errors import WaitTimeout
 from chronicle_py.provider import Query
 from chronicle_py.testing.clock import FakeClock
+from chronicle_py.testing.late import LateEffects
+from chronicle_py.testing.planning import Planning, SagaType
 from chronicle_py.testing.process import Process
-from chronicle_py.testing.script import Crashed, Mishap, Moment, Script
+from chronicle_py.testing.script import Crashed
+from chronicle_py.testing.throttles import unpace
 
 T = TypeVar("T")
-SagaType = type[Saga[Any]]
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 
 
-class SagaHarness:
+class SagaHarness(Planning):
     """Use it with `async with`. Each call returns once all that is due has been done."""
 
     def __init__(
         self,
         sagas: SagaType | Iterable[SagaType],
         *,
-        factory: Callable[[Any], Saga[Any]] | None = None,
+        factory: Factory | None = None,
         publisher: Callable[[Any, SagaContext], object] | None = None,
         lease: Duration = 30,
+        concurrency: int = 64,
+        threads: int = 128,
+        cipher: Cipher | None = None,
+        on_attention: Callable[[SagaSummary], object] | None = None,
+        on_compensation_error: Callable[[Effect, Exception], object] | None = None,
         start: datetime = START,
         patience: Duration = 1,
     ) -> None:
         """`patience` is the real time that code may wait on the outside before the clock moves past it."""
-        self._sagas: list[SagaType] = [sagas] if isinstance(sagas, type) else [*sagas]
+        super().__init__([sagas] if isinstance(sagas, type) else [*sagas], FakeClock(start))
+        self._factory = factory
         self._publisher = publisher
+        self._listeners: dict[str, Any] = {
+            "on_attention": on_attention,
+            "on_compensation_error": on_compensation_error,
+        }
         self._lease = lease
         self._patience = to_seconds(patience, "patience", SagaUsageError)
-        self._clock = FakeClock(start)
         self._disk = MemoryStore()
-        self._script = Script()
-        self._build = partial(
-            SagaCoordinator, self._sagas, factory=factory, lease=lease, worker=False, clock=self._clock
+        self._late = LateEffects(self._clock, self._script, factory)
+        self._build: Callable[..., SagaCoordinator] = partial(
+            SagaCoordinator,
+            self._sagas,
+            factory=factory,
+            lease=lease,
+            worker=False,
+            concurrency=concurrency,
+            threads=threads,
+            cipher=cipher,
+            clock=self._clock,
         )
         self._processes = [self._new_process()]
 
     async def __aenter__(self) -> Self:
-        await self.coordinator.start()
+        await self._start()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -94,6 +115,10 @@ class SagaHarness:
         """As `SagaCoordinator.process`."""
         return await self.run(self.coordinator.process(message, context))
 
+    async def submit(self, message: object, context: SagaContext | None = None) -> None:
+        """As `SagaCoordinator.submit`. The worker then takes it as far as it can with no time passing."""
+        await self.run(self.coordinator.submit(message, context))
+
     async def run(self, call: Coroutine[Any, Any, T]) -> T:
         """Await a call of `coordinator`, moving the clock through its retry pauses and timeouts."""
         process = self._processes[-1]
@@ -126,7 +151,8 @@ class SagaHarness:
         await self._do_what_is_due()
         while (moment := await self._next_moment()) is not None and moment <= end:
             await self._move_to(moment)
-        self._clock.move_to(end)
+        if self._clock.millis < end:
+            await self._move_to(end)
 
     async def settle(self, *, moments: int = 1000) -> bool:
         """Advance until nothing more is ever due. False if something still is after so many moments."""
@@ -136,6 +162,18 @@ class SagaHarness:
                 return True
             await self._move_to(moment)
         return await self._next_moment() is None
+
+    async def wait(self, saga: SagaType | str, id: SagaId, *, moments: int = 1000) -> SagaView:
+        """Advance until the saga has ended or needs a person; else raise `TimeoutError`."""
+        while True:
+            try:
+                return await self.run(self.coordinator.wait(saga, id, timeout=0))
+            except WaitTimeout as error:
+                if not moments or (moment := await self._next_moment()) is None:
+                    why = "nothing more is due" if moments else "work is still due"
+                    raise WaitTimeout(f"{str(error).removesuffix(' after 0 s')}, and {why}") from None
+            moments -= 1
+            await self._move_to(moment)
 
     async def inspect(self, saga: SagaType | str, id: SagaId) -> SagaView:
         """Works after a crash too. Raises `SagaNotFound` if there is no such saga."""
@@ -148,40 +186,6 @@ class SagaHarness:
             raise SagaNotFound(f"There is no {saga if isinstance(saga, str) else saga.name} {id!r}")
         return view
 
-    def fail(
-        self,
-        message_type: type,
-        error: Exception | None = None,
-        *,
-        times: int | None = None,
-        after: bool = False,
-    ) -> None:
-        """Make a handler or step raise, always or so many times: instead of running, or `after` it ran."""
-        self._plan(message_type, False, "after" if after else "before", error, times)
-
-    def fail_undo(
-        self,
-        message_type: type,
-        error: Exception | None = None,
-        *,
-        times: int | None = None,
-        after: bool = False,
-    ) -> None:
-        """As `fail`, for the undo of a message or step."""
-        self._plan(message_type, True, "after" if after else "before", error, times)
-
-    def crash_in(self, message_type: type, *, times: int = 1) -> None:
-        """Crash once a handler or step has run, before that is recorded. The call raises `Crashed`."""
-        self._plan(message_type, False, "crash", None, times)
-
-    def crash_in_undo(self, message_type: type, *, times: int = 1) -> None:
-        """As `crash_in`, for the undo of a message or step."""
-        self._plan(message_type, True, "crash", None, times)
-
-    def heal(self) -> None:
-        """Call off the failures and crashes that are still to come."""
-        self._script.mishaps.clear()
-
     async def crash(self) -> None:
         """Kill the process now. Only the store survives."""
         process = self._processes[-1]
@@ -192,37 +196,32 @@ class SagaHarness:
     async def restart(self) -> None:
         """Crash, if that has not happened, and recover. If work was cut short, its lease passes first."""
         await self.crash()
-        cut_short = self._processes[-1].cut_short
+        if self._processes[-1].cut_short:  # At once, since waiting for another's lock takes real time.
+            self._clock.move_to(self._clock.millis + to_millis(to_seconds(self._lease, "lease")))
         self._processes.append(self._new_process())
-        await self.coordinator.start()
-        await self.advance(self._lease if cut_short else 0)
+        await self._start()
+        await self._do_what_is_due()
 
     def _new_process(self) -> Process:
-        process = Process(self._disk, self._clock, self._script, self._patience)
+        process = Process(self._disk, self._clock, self._script, self._late, self._patience)
 
         async def publish(message: object, context: SagaContext) -> None:
-            await process.freeze_if_dead()
-            sent = (self._publisher or process.coordinator.process)(message, context)
-            if inspect.isawaitable(sent):
-                await sent
+            if self._publisher is None:
+                await process.freeze_if_dead()
+                await process.coordinator.process(message, context)
+            else:
+                await process.call_back(self._publisher, message, context)
 
-        process.coordinator = self._build(store=process.store, observer=process, publisher=publish)
+        listeners = {name: partial(process.call_back, each) for name, each in self._listeners.items() if each}
+        factory = self._factory and partial(process.build, self._factory)
+        process.coordinator = self._build(
+            store=process.store, observer=process, publisher=publish, factory=factory, **listeners
+        )
         return process
 
-    def _plan(
-        self, message_type: type, in_undo: bool, moment: Moment, error: Exception | None, times: int | None
-    ) -> None:
-        handlers = [each for saga in self._sagas for each in outline(saga) if each.undo or not in_undo]
-        if not isinstance(message_type, type) or not any(
-            issubclass(message_type, each.message_type) or issubclass(each.message_type, message_type)
-            for each in handlers
-        ):
-            known = ", ".join(each.message_type.__name__ for each in handlers) or "none"
-            what = "an undo" if in_undo else "a handler"
-            raise SagaUsageError(f"{message_type!r} is not a class that has {what}; those are: {known}")
-        if times is not None and times < 1:
-            raise SagaUsageError(f"`times` must be from 1, not {times!r}")
-        self._script.mishaps.append(Mishap(message_type, in_undo, moment, error, times))
+    async def _start(self) -> None:
+        await self.coordinator.start()
+        unpace(self.coordinator._engine())
 
     async def _let_run(self, process: Process, task: asyncio.Task[Any]) -> bool:
         """True once the task is done; False if it can go on only when the clock moves."""
@@ -236,16 +235,24 @@ class SagaHarness:
             await process.stirred.wait()
 
     async def _do_what_is_due(self) -> None:
-        process = self._processes[-1]
-        task = process.spawn(process.coordinator.run_due())
-        if await self._let_run(process, task):
-            task.result()
+        """While some work waits for the clock, `run_due` can't come round to what other work makes due."""
+        process, writes = self._processes[-1], -1
+        await self._late.land()
+        while writes != self._script.writes:
+            writes, task = self._script.writes, process.spawn(process.coordinator.run_due())
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+            if await self._let_run(process, task):
+                return task.result()
+        return None
 
     async def _next_moment(self) -> int | None:
-        query = Query([saga.name for saga in self._sagas], earliest=self._clock.millis + 1, limit=1)
+        repository = self._disk.repository
+        query = Query(await repository.names(), earliest=self._clock.millis + 1, limit=1)
         moments = [
             self._clock.next_alarm,
-            *(each.wake_at for each in await self._disk.repository.find(query)),
+            self._late.next_due,
+            self._processes[-1].next_overdue,
+            *(each.wake_at for each in await repository.find(query)),
         ]
         return min((each for each in moments if each is not None), default=None)
 

@@ -5,34 +5,35 @@ A dead process is frozen rather than cancelled: its store never answers again. S
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import inspect
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from chronicle_py import Activity, MemoryStore, Saga, SagaCoordinator, StoreError
-from chronicle_py.provider import AtomicStore, Write
-from chronicle_py.testing.clock import FakeClock, current_clock
+from chronicle_py import Activity, MemoryStore, SagaCoordinator, StoreError
+from chronicle_py.rules.patience import PATIENCE
+from chronicle_py.runtime.invoke import built
+from chronicle_py.testing.clock import FakeClock, following
+from chronicle_py.testing.late import LateEffects
+from chronicle_py.testing.mortal import MortalStore
 from chronicle_py.testing.script import Script
+from chronicle_py.testing.watching import WatchedSteps, turn_of
 
 T = TypeVar("T")
 
 _IDLE_TURNS = 30
 """Turns of the event loop with nothing seen, after which every task must be waiting for something."""
-_STEP_CALLS = (Saga.run.__code__, Saga.run_all.__code__)
 
 
 @dataclass(eq=False)
-class _Attempt:
-    activity: Activity
-    task: asyncio.Task[Any]
-    hung: bool = False
+class _Call:
+    """Of the user's code."""
 
-    def awaits_steps(self) -> bool:
-        frame: Any = self.task.get_coro() if self.activity.kind == "message" else None
-        while frame is not None and getattr(frame, "cr_code", None) not in _STEP_CALLS:
-            frame = getattr(frame, "cr_await", None)
-        return frame is not None
+    task: asyncio.Task[Any]
+    began: int
+    steps: WatchedSteps | None = None
+    hung: bool = False
 
 
 class Process:
@@ -40,19 +41,28 @@ class Process:
 
     coordinator: SagaCoordinator
 
-    def __init__(self, disk: MemoryStore, clock: FakeClock, script: Script, patience: float) -> None:
-        self.store = _MortalStore(disk, self)
-        self.script = script
+    def __init__(
+        self, disk: MemoryStore, clock: FakeClock, script: Script, late: LateEffects, patience: float
+    ) -> None:
+        self.store = MortalStore(disk, self, script)
         self.dead = False
         self.buried = False
         self.cut_short = False
         self.tasks: set[asyncio.Task[Any]] = set()
         self.stirred = asyncio.Event()
+        self._script = script
+        self._late = late
         self._stopping = False
         self._clock = clock
         self._patience = patience
-        self._running: list[_Attempt] = []
+        self._running: list[_Call] = []
         self._frozen: set[asyncio.Task[Any] | None] = set()
+
+    @property
+    def next_overdue(self) -> int | None:
+        """When the next of the running calls will have taken so long that it needs a person."""
+        moments = (each.began + PATIENCE for each in self._running)
+        return min((each for each in moments if each > self._clock.millis), default=None)
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
@@ -66,7 +76,7 @@ class Process:
         if not self.dead:
             self.dead = True
             self.cut_short = bool(how or self._is_busy())
-            self.script.timeline.append(f"the process crashed {how}".strip())
+            self._script.timeline.append(f"the process crashed {how}".strip())
 
     async def freeze_if_dead(self) -> None:
         self.stirred.set()
@@ -81,8 +91,8 @@ class Process:
         if self.buried:
             return
         self.buried = True
-        for attempt in self._under_way():
-            attempt.task.cancel()
+        for call in self._under_way():
+            call.task.cancel()
         self._frozen |= self._clock.sleepers
         self._clock.abandon_alarms()
         self.stirred.set()
@@ -105,41 +115,72 @@ class Process:
         ):
             pass
 
+    async def call_back(self, function: Callable[..., object], *arguments: object) -> None:
+        """Call a publisher or a listener, plain or async."""
+        await self.freeze_if_dead()
+        with self._calling():
+            if inspect.isawaitable(work := function(*arguments)):
+                await work
+
+    def build(self, factory: Callable[[Any], Any], saga_type: type) -> Any:
+        """What the factory gives. If that has to be awaited, the harness knows of the wait."""
+        made = factory(saga_type)
+        waits = inspect.isawaitable(made) or isinstance(made, AbstractAsyncContextManager)
+        return self._scope(made, saga_type) if waits and not isinstance(made, saga_type) else made
+
     def current_trace(self) -> None:
         return None
 
     @contextmanager
     def watch(self, activity: Activity) -> Iterator[None]:
-        task, script = asyncio.current_task(), self.script
-        if self.buried or task is None:
+        script, turn = self._script, turn_of(activity)
+        with self._calling() as call:
+            script.attempts.append(activity)
+            if turn is not None and turn.runner is not None:
+                call.steps = WatchedSteps(turn)
+            try:
+                script.raise_if_due(activity, "before")
+                if turn is not None:
+                    self._late.cut_off_if_due(activity, turn)
+                yield
+                script.raise_if_due(activity, "after")
+            except Exception as error:
+                self._end(activity, error)
+                raise
+            else:
+                self._end(activity, None)
+
+    @asynccontextmanager
+    async def _scope(self, made: Any, saga_type: type) -> AsyncIterator[Any]:
+        with self._calling():
+            async with built(made, saga_type) as saga:
+                yield saga
+
+    @contextmanager
+    def _calling(self) -> Iterator[_Call]:
+        if self.buried or (task := asyncio.current_task()) is None:
             raise asyncio.CancelledError
-        script.attempts.append(activity)
-        self._running.append(attempt := _Attempt(activity, task))
-        token = current_clock.set(self._clock)
+        self._running.append(call := _Call(task, self._clock.millis))
         self.stirred.set()
         try:
-            script.raise_if_due(activity, "before")
-            yield
-            script.raise_if_due(activity, "after")
-        except Exception as error:
-            self._end(activity, error)
-            raise
-        else:
-            self._end(activity, None)
+            with following(self._clock):
+                yield call
         finally:
-            current_clock.reset(token)
-            self._running.remove(attempt)
+            self._running.remove(call)
             self.stirred.set()
 
     def _end(self, activity: Activity, error: Exception | None) -> None:
-        self.script.note_end(activity, error)
-        if self.script.take(activity, "crash"):
+        self._script.note_end(activity, error)
+        if activity.kind == "undo" and error is None:
+            self._late.note_undone(activity.context.forward_key)
+        if self._script.take(activity, "crash"):
             self.die("before it could record that")
 
-    def _under_way(self) -> list[_Attempt]:
+    def _under_way(self) -> list[_Call]:
         """The user's code that is running, or waiting for something that the harness does not control."""
         held = self._frozen | self._clock.sleepers
-        return [each for each in self._running if each.task not in held and not each.awaits_steps()]
+        innermost = {each.task: each for each in self._running if each.task not in held}
+        return [each for each in innermost.values() if not (each.steps and each.steps.awaited)]
 
     def _is_busy(self) -> bool:
         return bool(self.tasks or self._running)
@@ -148,7 +189,7 @@ class Process:
         under_way = self._under_way()
         if under_way:
             return all(each.hung for each in under_way)
-        return self.dead or bool(self._clock.sleepers)
+        return self.dead or self._clock.next_alarm is not None
 
     async def _stirs_soon(self) -> bool:
         self.stirred.clear()
@@ -164,49 +205,6 @@ class Process:
         with suppress(TimeoutError):
             async with asyncio.timeout(self._patience):
                 return await self.stirred.wait()
-        for attempt in self._under_way():
-            attempt.hung = True
+        for call in self._under_way():
+            call.hung = True
         return False
-
-
-class _MortalHalf:
-    def __init__(self, half: object, process: Process) -> None:
-        for name in ("read", "write", "find", "names", "delete", "append", "lookup"):
-            if hasattr(half, name):
-                setattr(self, name, self._mortal(getattr(half, name), process))
-
-    @staticmethod
-    def _mortal(method: Callable[..., Awaitable[T]], process: Process) -> Callable[..., Awaitable[T]]:
-        async def call(*arguments: object) -> T:
-            await process.freeze_if_dead()
-            return await method(*arguments)
-
-        return call
-
-
-class _MortalStore(AtomicStore):
-    batched = False
-    refuses_taken_keys = MemoryStore.refuses_taken_keys
-
-    def __init__(self, disk: MemoryStore, process: Process) -> None:
-        halves: list[Any] = [_MortalHalf(half, process) for half in (disk.repository, disk.log)]
-        super().__init__(*halves)
-        self._disk = disk
-        self._process = process
-
-    async def commit(self, writes: Sequence[Write], /) -> Sequence[bool]:
-        process, script = self._process, self._process.script
-        await process.freeze_if_dead()
-        script.writes += 1
-        fault = script.write_faults.get(script.writes)
-        if fault == "crash_before":
-            process.die(f"before write {script.writes}")
-            await process.freeze_if_dead()
-        outcomes = await self._disk.commit(writes)
-        if fault == "crash_after":
-            process.die(f"after write {script.writes}")
-            await process.freeze_if_dead()
-        if fault == "lost_reply":
-            script.timeline.append(f"the reply to write {script.writes} was lost")
-            raise StoreError("The store's reply was lost")
-        return outcomes
