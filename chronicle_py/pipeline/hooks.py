@@ -43,12 +43,10 @@ async def _run(visit: Visit, hook: Hook) -> None:
     machine.change_hook(hook.sequence, replace(hook, in_flight=True))
     await visit.lease.save()
     error = saga_error(visit.record, machine.errors)
-    turn = Turn(
-        visit,
-        Call(
-            "hook", method, hook.sequence, entry, entry.origin, None, (), granted, hook.attempts, error=error
-        ),
+    call = Call(
+        "hook", method, hook.sequence, entry, entry.origin, None, (), granted, hook.attempts, error=error
     )
+    turn = Turn(visit, call, machine.data)
     ending = _commit(turn, await invoke(turn))
     visit.release(granted)
     if isinstance(ending, Returned):

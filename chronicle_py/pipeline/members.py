@@ -76,7 +76,7 @@ async def run_member(
                 route=route,
             )
             visit.ran.append(member.sequence)
-            ending = await invoke(turn := Turn(visit, job, data.load))
+            ending = await invoke(turn := Turn(visit, job, machine.data, data.load))
             if isinstance(ending, Failed):
                 ending = judge(ending, route, visit.definition, failures, engine.clock.jitter(), is_step=True)
             if not isinstance(ending, Interrupted):

@@ -38,7 +38,7 @@ async def process(visit: Visit, job: Job | None, reply: Reply | None) -> None:
             await visit.lease.save()
         if visit.record.requests and handling.asked_to_reject(visit.record):
             return handling.withdraw(visit.machine, job.entry.at, visit.engine.now())
-        turn = Turn(visit, job)
+        turn = Turn(visit, job, visit.machine.data)
         steps = turn.runner = await Steps.prepare(turn) if visit.definition.has_steps else None
         if not job.route.pure:
             visit.ran.append(job.sequence)
@@ -77,10 +77,11 @@ def _finish(
     turn: Turn, job: Job, ending: Outright, steps: Steps | None, reply: Reply | None
 ) -> Interrupted | None:
     """Commit the handler's work. A completed saga is not rejected by a failure, which only interrupts."""
-    visit, value = turn.visit, getattr(ending, "value", None)
-    machine, now, result = visit.machine, visit.engine.now(), NO_PAYLOAD
-    returned = isinstance(ending, Returned) and value is None and job.route.may_return_none
-    if not returned:
+    visit, result = turn.visit, NO_PAYLOAD
+    machine, now = visit.machine, visit.engine.now()
+    if not (returned := type(ending) is Returned and ending.value is None and job.route.may_return_none):
+        if reply is not None and reply.sequence == job.sequence and isinstance(ending, Returned):
+            reply.value = ending.value
         ending, stored, _ = store_result(job, ending)
         returned, result = stored is not None, stored or NO_PAYLOAD
     try:
@@ -97,8 +98,6 @@ def _finish(
     machine.outcomes[job.sequence] = _HANDLED, None
     if reply is not None:
         reply.data = data, turn.copy
-        if reply.sequence == job.sequence and returned:
-            reply.value = value
     if not isinstance(ending, Returned):
         _fail(visit, job, ending, steps, result if returned else None, now)
         return None

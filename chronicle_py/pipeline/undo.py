@@ -39,7 +39,7 @@ async def attempt(
     )
     call.attempt, call.undoes, call.result = effect.undo.attempts, effect, result
     call.error = saga_error(visit.record, machine.errors)
-    ending = await invoke(turn := Turn(visit, call))
+    ending = await invoke(turn := Turn(visit, call, machine.data))
     await visit.lease.make_room()
     if not isinstance(ending, Returned):
         await _fail(visit, history, effect, route, ending.error)

@@ -21,12 +21,12 @@ class MemoryRepository:
         self._labelled: defaultdict[tuple[str, str], set[_Key]] = defaultdict(set)
 
     def swap(self, record: StateRecord, previous: StateRecord | None) -> bool:
-        saga, saga_id, _, _, label, _, wake_at = record
+        saga, saga_id, _, _, label, _, wake_at = plain = record[:]
         key = saga, saga_id
         stored = self._records.get(key)
         if (stored and stored[_VERSION]) != (previous and previous.version):
             return False
-        self._records[key] = record[:]
+        self._records[key] = plain
         if stored is None or stored[_LABEL] != label:
             if stored is not None:
                 self._unlabel(key, stored[_LABEL])

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from chronicle_py.errors import Failure, describe
@@ -60,6 +61,7 @@ LARGE_DATA = 64 * 1024
 _HABIT = 2
 """A type of message that has changed the data so many times in a row is expected to do so again."""
 _ENTRY_BYTES = 200
+_LABELS = {state: state.value for state in SagaState}
 
 
 class Notice(NamedTuple):
@@ -70,33 +72,45 @@ class Notice(NamedTuple):
     error: BaseException | None = None
 
 
-class Machine:
+class Machine(Struct, eq=False):
     """Changes gather here until they are written. One lasts for one try at a visit."""
 
-    __slots__ = (
-        "_cases", "_first_data", "_first_record", "crashed", "data", "errors", "history", "notices",
-        "outcomes", "record", "transitions", "unwritten", "unwritten_bytes", "writer",
-    )  # fmt: skip
+    record: Record
+    data: bytes
+    writer: str
+    unwritten: list[Line] = []
+    unwritten_bytes: int = 0
+    history: History | None = None
+    """The whole log, folded, once something has asked for it; kept up to date from then on."""
 
-    def __init__(self, record: Record, data: bytes, writer: str) -> None:
-        self.record = record
-        self.data = self._first_data = data
-        self.writer = writer
-        self.crashed = record.holder is not None
+    outcomes: dict[int, tuple[Outcome, Exception | None]] = {}
+    errors: dict[tuple[str, int], Exception] = {}
+    """The exceptions behind failures that the log has only as text."""
+    transitions: tuple[SagaState, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+    _first_record: Record = cast(Record, None)
+    _first_data: bytes = b""
+    _cases: object = ()
+    """What told the open cases apart at the last write. None until that is worked out."""
+
+    def __post_init__(self) -> None:
+        record = self.record
+        self._first_record, self._first_data = replace(record), self.data
+        if (
+            record.running
+            or record.inbox
+            or record.hooks
+            or record.outbox
+            or record.rejection
+            or record.cases
+        ):
+            self._cases = None
+
+    @property
+    def crashed(self) -> bool:
         """Whoever had the lock before never released it."""
-        self.unwritten: list[Line] = []
-        self.unwritten_bytes = 0
-        self.history: History | None = None
-        """The whole log, folded, once something has asked for it; kept up to date from then on."""
-        self._first_record = replace(record)
-        self._cases: object = None
-        """What told the open cases apart at the last write."""
-
-        self.outcomes: dict[int, tuple[Outcome, Exception | None]] = {}
-        self.errors: dict[tuple[str, int], Exception] = {}
-        """The exceptions behind failures that the log has only as text."""
-        self.transitions: tuple[SagaState, ...] = ()
-        self.notices: tuple[Notice, ...] = ()
+        return self._first_record.holder is not None
 
     @property
     def changed(self) -> bool:
@@ -183,7 +197,11 @@ class Machine:
             self.take_waiting(entry.replaces)
         # Data that each message changes would fill the log with its versions.
         large = record.large_data
-        if not pure and (large is None or large.streaks.get(entry.name, 0) < _HABIT):
+        if (
+            len(self.data) > LARGE_DATA
+            and not pure
+            and (large is None or large.streaks.get(entry.name, 0) < _HABIT)
+        ):
             self.keep_data_in_log(now)
         return sequence
 
@@ -392,16 +410,13 @@ class Machine:
         """Ready the record for a write. Gives its label, its age, and when it has work once unlocked."""
         record = self.record
         record.holder, record.updated = holder, now
-        first, running, state = self._first_record, record.running, record.state
-        had_trouble = (
-            self._cases or first.running or first.inbox or first.hooks or first.outbox or first.cases
-        )
-        has_trouble = record.hooks or record.outbox or record.rejection or record.cases or record.requests
-        if state is None or had_trouble or has_trouble or (running and running.backoff):
+        running, state = record.running, record.state
+        is_troubled = self._cases != () or record.hooks or record.outbox or record.rejection or record.cases
+        if is_troubled or state is None or record.requests or (running and running.backoff):
             label, since = self._review_cases(now)
         else:
-            label, since = state._value_, record.since
-            if not (running or record.inbox or record.timers or record.associations):
+            label, since = _LABELS[state], record.since
+            if holder or not (running or record.inbox or record.timers or record.associations):
                 return label, since, None
         return label, since, None if holder else agenda.wake_at(record, now)
 

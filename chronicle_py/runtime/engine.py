@@ -75,6 +75,8 @@ class Engine:
         self.storage = storage
         self.observer = observer
         self.clock = settings.clock
+        self.now = _reader_of(settings.clock)
+        """Gives the time in milliseconds."""
         self.lease = to_millis(settings.lease)
         self.loop = asyncio.get_running_loop()
         self.log = Log(quotes_errors=not storage.format.encrypts)
@@ -99,10 +101,6 @@ class Engine:
         self.sweep_moved = asyncio.Event()
         self._guesses: OrderedDict[Key, Guess] = OrderedDict()
         self._guessed_bytes = 0
-
-    def now(self) -> int:
-        clock = self.clock
-        return int((time.time() if type(clock) is Clock else clock.now()) * 1000)
 
     def expect_work(self, wake_at: int) -> None:
         if wake_at < self.next_sweep:
@@ -136,3 +134,9 @@ class Engine:
         self.daemons.discard(task)
         if not task.cancelled() and (error := task.exception()) is not None:
             logger.error("Background work failed", exc_info=error)
+
+
+def _reader_of(clock: Clock) -> Callable[[], int]:
+    if type(clock) is Clock:  # It is read six times for a message, so the usual way is kept short.
+        return lambda: time.time_ns() // 1_000_000
+    return lambda: int(clock.now() * 1000)

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
+from msgspec import Struct
+
 from chronicle_py.errors import LockLost, StoreError
 from chronicle_py.rules.machine import Machine
 from chronicle_py.runtime.engine import Engine
@@ -22,75 +24,67 @@ class Conflict(Exception):
     """The saga was not as it was thought to be. Nothing has had an effect, so the visit starts over."""
 
 
-class Lease:
+class Lease(Struct, eq=False):
     """Writes what the machine has gathered, one write at a time."""
 
-    __slots__ = (
-        "_closing",
-        "_due",
-        "_writing",
-        "after_write",
-        "ends",
-        "engine",
-        "journal",
-        "key",
-        "machine",
-        "state",
-    )
+    engine: Engine
+    key: Key
+    journal: Journal
+    machine: Machine
+    state: State = "unclaimed"
+    ends: int = 0
+    after_write: tuple[Callable[[], object], ...] = ()
+    """Called once what has gathered so far is durable."""
+    _writing: list[asyncio.Future[None]] | None = None
+    """Those who wait for the write that is under way."""
+    _closing: bool = False
+    _due: asyncio.Handle | asyncio.Task[None] | None = None
 
-    def __init__(self, engine: Engine, key: Key, journal: Journal, machine: Machine) -> None:
-        self.engine = engine
-        self.key = key
-        self.journal = journal
-        self.machine = machine
-        self.state: State = "unclaimed"
-        self.ends = 0
-        self.after_write: tuple[Callable[[], object], ...] = ()
-        """Called once what has gathered so far is durable."""
-        self._writing: list[asyncio.Future[None]] | None = None
-        """Those who wait for the write that is under way."""
-        self._closing = False
-        self._due: asyncio.Handle | asyncio.Task[None] | None = None
-
-    async def save(self, *, release: bool = False, not_before: int = 0) -> None:
+    async def save(self, release: bool = False, not_before: int = 0) -> None:
         """Make everything so far durable."""
-        self._closing |= release
+        if release:
+            self._closing = True
         while self._writing is not None:
             await self._write_ended()
         if self._closing and not release:
             return
-        if self.state == "lost" or self.state == "refused":
+        if self.state in ("lost", "refused"):
             raise self._refusal()
         engine, journal, machine = self.engine, self.journal, self.machine
-        waiting: list[asyncio.Future[None]] = []
-        self._writing = waiting
+        self._writing = []
         try:
-            if journal.unsure is not None:
+            if journal.unsure or journal.inline:
                 await self._settle_unsure()
-            if journal.inline:
                 await journal.append_inline(releasing=False)
             while True:
                 now = engine.now()
-                label, since, wake_at = machine.seal(None if release else engine.storage.writer, now)
-                notices, callbacks = len(machine.notices), len(self.after_write)
-                wake_at = wake_at and max(wake_at, not_before) if release else now + engine.lease
+                if release:
+                    label, since, wake_at = machine.seal(None, now)
+                    wake_at = wake_at and max(wake_at, not_before)
+                else:
+                    label, since, _ = machine.seal(machine.writer, now)
+                    wake_at = now + engine.lease
+                notices, callbacks = machine.notices, self.after_write
                 if await journal.write(
                     machine.record, machine.data, machine.unwritten, label, since, wake_at
                 ):
                     break
                 self._take_requests()
         finally:
-            self._writing = None
+            waiting, self._writing = self._writing, None
             for waiter in waiting:
                 if not waiter.done():
                     waiter.set_result(None)
         machine.written(journal.length)
-        self.state, self.ends = "released" if release else "held", wake_at or 0
         if notices or callbacks:
-            self.tell(notices, callbacks)
-        if release and wake_at is not None:
+            self.tell(len(notices), len(callbacks))
+        if not release:
+            self.state, self.ends = "held", now + engine.lease
+            return
+        self.state = "released"
+        if wake_at is not None:
             engine.expect_work(wake_at)
-        if release and journal.inline:
+        if journal.inline:
             await self._append_inline()
 
     async def save_with_others(self) -> None:

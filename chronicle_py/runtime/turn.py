@@ -53,37 +53,33 @@ class Call(Struct):
     """Why the saga was rejected."""
 
 
-class Turn:
+class Turn(Struct, eq=False):
     """The `Host` of a saga's instance. It has no reference back: a cycle would keep the collector busy."""
 
-    __slots__ = (
-        "_asking", "_data", "base", "began", "call", "completed", "copy", "fault", "first_seen", "load",
-        "over", "runner", "standing", "stopwatch", "value_at_stake", "visit",
-    )  # fmt: skip
-
-    def __init__(self, visit: Visit, call: Call, load: Callable[["Turn"], Any] | None = None) -> None:
-        self.visit = visit
-        self.call = call
-        self.base = visit.machine.data
-        """What its data is loaded from."""
-        self.load = load
-        """For a step, which is given its handler's data."""
-        self.copy: Any = None
-        """What `freeze` read back, which nobody else has."""
-        self.began = 0
-        """When the method was entered."""
-        self.first_seen = 0
-        """When the watch for overdue calls found it still waiting for its factory."""
-        self.over = self.completed = False
-        self.standing: Ending | None = None
-        self.fault: Exception | None = None
-        """Like `standing`, the engine's own fault stands even if the method swallows the exception."""
-        self.runner: Any = None
-        self.stopwatch: Stopwatch | None = None
-        self.value_at_stake: tuple[float | None, ...] = ()
-        """What `business_value` gave, if it was asked and answered."""
-        self._data = _UNLOADED
-        self._asking: Asking | None = None
+    visit: Visit
+    call: Call
+    base: bytes
+    """What its data is loaded from."""
+    load: Callable[["Turn"], Any] | None = None
+    """For a step, which is given its handler's data."""
+    copy: Any = None
+    """What `freeze` read back, which nobody else has."""
+    began: int = 0
+    """When the method was entered."""
+    first_seen: int = 0
+    """When the watch for overdue calls found it still waiting for its factory."""
+    over: bool = False
+    completed: bool = False
+    standing: Ending | None = None
+    fault: Exception | None = None
+    """Like `standing`, the engine's own fault stands even if the method swallows the exception."""
+    runner: Any = None
+    stopwatch: Stopwatch | None = None
+    value_at_stake: tuple[float | None, ...] = ()
+    """What `business_value` gave, if it was asked and answered."""
+    changes: Changes | None = None
+    _data: Any = _UNLOADED
+    _asking: Asking | None = None
 
     @property
     def data(self) -> Any:
@@ -107,10 +103,6 @@ class Turn:
     def now(self) -> datetime:
         undoes = self.call.undoes
         return to_datetime((undoes and undoes.undo.first_use) or self.call.entry.at)
-
-    @property
-    def changes(self) -> Changes | None:
-        return None if self._asking is None else self._asking.changes
 
     def context(self, *, pure: bool = False) -> SagaContext:
         call, undoes = self.call, self.call.undoes
@@ -196,6 +188,7 @@ class Turn:
             call = self.call
             cause = self.context().effect_key + (f" {call.undoes.undo.returns}" if call.undoes else "")
             self._asking = Asking(self.visit, call.origin, cause)
+            self.changes = self._asking.changes
         return self._asking
 
     def _allow(self, method: str, *kinds: ActivityKind) -> None:

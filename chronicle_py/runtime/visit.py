@@ -221,7 +221,7 @@ class Visit:
 
     def _begin_new(self) -> None:
         storage, now = self.engine.storage, self.engine.now()
-        life = f"{now:011x}{storage.writer}{next(storage.serials):x}"
+        life = f"{now:011x}{next(storage.tokens)}"
         journal = Journal(storage, Stream(self.key[0], self.key[1], life))
         self._begin(journal, Machine(Record(life, now, now, now), NO_PAYLOAD, storage.writer))
 

@@ -80,7 +80,7 @@ class Codec:
         self._depth = depth_of(schema, schema.root)
         layout = self._layouts.get(annotation) if is_model(annotation) else None
         self._whole = layout and layout.whole
-        self._may_need_notes = bool(self._defaults or self._rules_may_choose)
+        self._may_need_notes = self._test_for_notes()
         self.runs_user_code = self._has_validators or self._has_serializers
         """If not, a model built with no arguments is the same every time."""
         self.runs_user_code |= any(node.get("default_factory") not in _NO_CODE for node in schema.nodes)
@@ -119,7 +119,7 @@ class Codec:
         if len(body) > MAX_VALUE_BYTES:
             raise error(f"{what} is {len(body):,} bytes as JSON, over the limit of 2 MiB")
         raw = body
-        if not came_back or zoned or self._may_need_notes:
+        if not came_back or zoned or (self._may_need_notes and self._may_need_notes(body)):
             notes: Notes = {}
             if not came_back or self._rules_may_choose or (zoned and self._has_validators):
                 sources = [(self, before), *copied_from] if before else copied_from
@@ -167,6 +167,10 @@ class Codec:
             except Exception:
                 pass
         return self._read(raw, what, "forbid")
+
+    def _test_for_notes(self) -> Callable[[bytes], object] | None:
+        """A quick test of whether a body may need notes; None if none can."""
+        return bool if self._rules_may_choose else self._defaults and self._defaults.may_be_in
 
     def _checked_copy(
         self,

@@ -9,6 +9,7 @@ clear, less users' text, and has a ciphertext after its trailer.
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
@@ -110,14 +111,19 @@ class Format:
         except _DAMAGE as error:
             raise diagnosis.unreadable(_record_of(stored), error) from None
 
-    def encode_entries(self, stream: Stream, lines: Sequence[Line]) -> list[LogEntry]:
-        entries = []
+    def encode_entries(
+        self, stream: Stream, lines: Sequence[Line], checksum: int
+    ) -> tuple[list[LogEntry], int, int]:
+        """The entries, the log's checksum with them, and their size."""
+        entries, size = [], 0
         for line in lines:
             body = b"%b\n%b" % (_encode(line.entry), line.payload)
             if self._cipher is not None:
                 body = _SEALED + seal(self._cipher, body, _context(stream, b"%d" % line.sequence))
             entries.append(LogEntry(stream, line.sequence, body, line.key))
-        return entries
+            checksum = crc32(body, checksum)
+            size += len(body)
+        return entries, checksum, size
 
     def decode_entry(self, stored: LogEntry) -> Line:
         stream, sequence, body, key = stored

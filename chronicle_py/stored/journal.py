@@ -36,40 +36,32 @@ class Unsure(Struct, gc=False):
     """It gives up the lock, so that another write may have followed at once."""
 
 
-class Journal:
-    __slots__ = (
-        "cached", "cached_bytes", "format", "found", "inline", "length", "storage", "stored", "stream",
-        "trailer", "unsure",
-    )  # fmt: skip
-
-    def __init__(self, storage: Storage, stream: Stream) -> None:
-        self.storage = storage
-        self.stream = stream
-        self.stored: StateRecord | None = None
-        self.format = FORMAT
-        self.length = 0
-        self.trailer = _NEW
-        self.inline: Sequence[LogEntry] = ()
-        self.cached: Sequence[LogEntry] = ()
-        """The latest entries that were written, with which a short saga is undone without a read."""
-        self.cached_bytes = 0
-        self.unsure: Unsure | None = None
-        self.found: StateRecord | None = None
-        """What the store held instead, after a write that was refused."""
+class Journal(Struct, eq=False, gc=False):
+    storage: Storage
+    stream: Stream
+    stored: StateRecord | None = None
+    format: int = FORMAT
+    length: int = 0
+    trailer: Trailer = _NEW
+    inline: Sequence[LogEntry] = ()
+    cached: list[LogEntry] = []
+    """The latest entries that were written, with which a short saga is undone without a read."""
+    cached_bytes: int = 0
+    unsure: Unsure | None = None
+    found: StateRecord | None = None
+    """What the store held instead, after a write that was refused."""
 
     @classmethod
     def open(cls, storage: Storage, stored: StateRecord) -> tuple[Self, Record, bytes]:
         """The data is a stand-in if the record has it kept in the log."""
         record, data, trailer, inline, format = storage.format.decode_record(stored)
-        journal = cls(storage, Stream(stored.saga, stored.saga_id, record.life))
-        journal.stored, journal.format, journal.length = stored, format, record.length
-        journal.trailer, journal.inline = trailer, inline
-        return journal, record, data
+        stream = Stream(stored.saga, stored.saga_id, record.life)
+        return cls(storage, stream, stored, format, record.length, trailer, inline), record, data
 
     def begin_anew(self, life: str) -> None:
         """Leave the old log behind."""
         self.stream = self.stream._replace(life=life)
-        self.length, self.trailer, self.inline, self.cached = 0, _NEW, (), ()
+        self.length, self.trailer, self.inline, self.cached = 0, _NEW, (), []
 
     async def logged(self, key: str, gaps: Ranges) -> bool:
         """Whether the log has an entry with this key."""
@@ -118,31 +110,28 @@ class Journal:
         amends: str | None = None,
     ) -> bool:
         """Compare and set. The arguments are read before anything is awaited."""
-        storage, stream, inline = self.storage, self.stream, self.inline
+        storage, stream, trailer = self.storage, self.stream, self.trailer
+        entries, checksum, size = storage.format.encode_entries(stream, lines, trailer.checksum)
+        trailer, atomic = Trailer(checksum, trailer.unchecked, amends), storage.atomic
+        unlogged = [*self.inline, *entries] if self.inline else entries
+        body = storage.format.encode_record(stream, record, data, trailer, () if atomic else unlogged)
+        stored = StateRecord(stream[0], stream[1], next(storage.tokens), body, label, since, wake_at)
         if storage.closed:
             raise storage.stopped()
-        entries = storage.format.encode_entries(stream, lines)
-        checksum, size = self.trailer.checksum, 0
-        for entry in entries:
-            checksum = crc32(entry.body, checksum)
-            size += len(entry.body)
-        trailer = Trailer(checksum, self.trailer.unchecked, amends)
-        unlogged = [*inline, *entries] if inline else entries
-        body = storage.format.encode_record(stream, record, data, trailer, () if storage.atomic else unlogged)
-        version = f"{storage.writer}{next(storage.serials):x}"
-        stored = StateRecord(stream.saga, stream.saga_id, version, body, label, since, wake_at)
         unsure = self.unsure = Unsure(stored, entries, size, record.length, trailer, record.holder is None)
-        write = Write(stored, self.stored, unlogged if storage.atomic else ())
         try:
-            landed = await storage.writes.submit(write, len(body) + size)
+            landed = await storage.writes.submit(
+                Write(stored, self.stored, unlogged if atomic else ()), len(body) + size
+            )
         except StoreError:
             if await self.find_out() and self.stored is not stored:
                 raise
         else:
             if landed:
                 self._accept(unsure)
-            else:  # A driver that sends a write again by itself reports its own first try as a conflict.
-                await self.find_out(failed=False)
+                return True
+            # A driver that sends a write again by itself reports its own first try as a conflict.
+            await self.find_out(failed=False)
         return self.stored is stored
 
     async def find_out(self, *, failed: bool = True) -> bool:
@@ -184,8 +173,10 @@ class Journal:
         A release does so at once. The next visit would do it before it knows whether the saga was purged.
         """
         size = sum(len(entry.body) for entry in self.inline)
-        if not self.storage.atomic and (
-            size > _INLINE_BYTES or (releasing and self.storage.store.appends_promptly)
+        if (
+            self.inline
+            and not self.storage.atomic
+            and (size > _INLINE_BYTES or (releasing and self.storage.store.appends_promptly))
         ):
             await self.storage.appends.submit(self.inline, size)
             self.inline = ()
@@ -219,18 +210,18 @@ class Journal:
         return bool(pages) and pages[0][0].body == body
 
     def _accept(self, landed: Unsure) -> None:
-        self.stored, self.length, self.trailer, self.unsure = (
-            landed.stored,
-            landed.length,
-            landed.trailer,
-            None,
-        )
+        self.stored = landed.stored
+        self.length = landed.length
+        self.trailer = landed.trailer
+        self.unsure = None
+        self.cached += landed.entries
         self.cached_bytes += landed.size
         if self.cached_bytes > _CACHED_BYTES:
-            self.cached, self.cached_bytes = (), 0
-        else:
-            self.cached = [*self.cached, *landed.entries]
-        self.inline = () if self.storage.atomic else [*self.inline, *landed.entries]
+            self.cached, self.cached_bytes = [], 0
+        if not self.storage.atomic:
+            self.inline = [*self.inline, *landed.entries]
+        elif self.inline:
+            self.inline = ()
 
 
 def _within(sequence: int, ranges: Ranges) -> bool:

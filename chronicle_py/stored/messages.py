@@ -1,5 +1,6 @@
 """Messages as JSON. They also keep which fields their sender set."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +29,9 @@ class MessageCodec(Codec):
     @cached_property
     def _canonical(self) -> Canonical:
         return Canonical(self._schema, self._defaults)
+
+    def _test_for_notes(self) -> Callable[[bytes], object] | None:
+        return bool if self._rules_may_choose or self._defaults else None
 
     def _noted(self, value: Any, body: bytes, notes: Notes, copy: Any = None) -> bytes:
         # A second dump is much quicker than a walk that finds nothing, but a serialiser may vary its length.

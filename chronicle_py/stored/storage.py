@@ -24,6 +24,8 @@ class Storage:
         self.format = Format(cipher)
         self.writer = secrets.token_hex(8)
         self.serials = itertools.count(1)
+        self.tokens = map(f"{self.writer}%x".__mod__, self.serials)
+        """Texts that no other process, and no other call, gets."""
         self.closed = False
         self.atomic = isinstance(store, AtomicStore)
         self.refuses_taken_keys = isinstance(store, AtomicStore) and store.refuses_taken_keys
@@ -38,8 +40,7 @@ class Storage:
         self._by_label: Batcher[tuple[str, str], list[StateRecord]] = batcher(self._find_labelled)
 
     def token(self) -> str:
-        """Text that no other call in any process gives."""
-        return f"{self.writer}{next(self.serials):x}"
+        return next(self.tokens)
 
     def stopped(self) -> StoreError:
         return StoreError(STOPPED)

@@ -4,8 +4,9 @@ That code can't know the defaults, so a payload notes them: once for each class,
 it has. A class is known there by the names of its fields, which is all that its JSON shows.
 """
 
+import re
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -49,6 +50,8 @@ class Defaults:
             (key, [to_json({name: form})[1:-1] for name, forms in fields.items() for form in forms])
             for key, fields in self._forms.items()
         ]
+        pattern = b"|".join(re.escape(sign) for _, signs in self._signs for sign in signs)
+        self.may_be_in: Callable[[bytes], object] = bool if self._varying else re.compile(pattern).search
 
     def note(self, value: Any, body: bytes) -> Noted:
         noted: Noted = {}
