@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from chronicle_py.definition.table import Definition
 from chronicle_py.errors import InboxFull, SagaBusy, UnreadableSaga
 from chronicle_py.pipeline import flow, initializer, mailbox, placeholders, post_processor, stalls
 from chronicle_py.pipeline.fan_out import FanOut
-from chronicle_py.pipeline.jobs import Job
 from chronicle_py.pipeline.mailbox import Deletions, Letter, Place
 from chronicle_py.pipeline.reply import Reply
 from chronicle_py.pipeline.seeker import Addressed
@@ -77,6 +78,11 @@ class Delivery:
         record, page = visit.record, self.page
         if record.requests:
             await flow.grant_requests(visit)
+        is_alone = len(page) == 1 and not (record.timers or record.associations)
+        if is_alone and visit.tries == 1 and not first.route.dropped_if_missing and not record.inbox:
+            # Nothing can be ahead of it, so it needn't be parked first.
+            job = await initializer.take_in(visit, replace(first, submitted=None), page[0], self._deletions)
+            return await flow.advance(visit, job)
         taken = False
         async for letter in mailbox.letters(visit, mailbox.place_of(page[-1]), own=page):
             if (hindrance := await self._try(visit, letter)) is not None:
@@ -93,7 +99,7 @@ class Delivery:
         except UnreadableSaga as error:
             return error
         try:
-            await _take(visit, addressed, letter.own, self._deletions)
+            await initializer.take_in(visit, addressed, letter.own, self._deletions)
         except InboxFull as error:
             return error
         return None
@@ -103,7 +109,7 @@ class Delivery:
         if visit.record.state is None:
             async for letter in mailbox.letters(visit, mailbox.end_of(END_OF_TIME)):
                 if (addressed := letter.open()).route.starts:
-                    await _take(visit, addressed, letter.own, self._deletions)
+                    await initializer.take_in(visit, addressed, letter.own, self._deletions)
                     return True
         return False
 
@@ -119,15 +125,6 @@ def fan_out(engine: Engine, place: Place, source: str) -> FanOut:
     return FanOut(engine, partial(_park, place, source), flow.keep_mark, Reply())
 
 
-async def _take(
-    visit: Visit, addressed: Addressed, own: StateRecord | None, deletions: Deletions
-) -> Job | None:
-    await visit.lease.make_room()
-    job = await initializer.admit(visit, addressed, Reply())
-    mailbox.delete_after_write(visit, own, deletions)
-    return job
-
-
 async def _park(
     place: Place, source: str, visit: Visit, addressed: Addressed, reply: Reply
 ) -> SagaResult | None:
@@ -136,7 +133,7 @@ async def _park(
             await flow.grant_requests(visit)
         if not placeholders.is_for(visit, addressed):
             async for letter in mailbox.letters(visit, place, leave_out=source):
-                await _take(visit, letter.open(), letter.own, {})
+                await initializer.take_in(visit, letter.open(), letter.own, {})
         await initializer.admit(visit, addressed, reply)
 
     visit.by_worker = True

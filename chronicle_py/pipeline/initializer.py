@@ -1,26 +1,22 @@
 """Stage 2: whether a message is handled now, later, or not at all, and which is next."""
 
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
-from chronicle_py.errors import InboxFull, StoreError
-from chronicle_py.pipeline import confirmations, jobs, no_id, placeholders
+from chronicle_py.errors import InboxFull
+from chronicle_py.pipeline import confirmations, jobs, mailbox, no_id, placeholders
 from chronicle_py.pipeline.jobs import Job
 from chronicle_py.pipeline.reply import Reply
 from chronicle_py.pipeline.seeker import Addressed
-from chronicle_py.provider.records import StateRecord
+from chronicle_py.provider.records import END_OF_TIME, StateRecord
 from chronicle_py.rules import admission, agenda, handling
 from chronicle_py.rules.admission import Envelope, Verdict
 from chronicle_py.rules.entries import Received, Started
 from chronicle_py.rules.machine import KEYS_IN_RECORD
 from chronicle_py.rules.record import Waiting
 from chronicle_py.runtime import clearance
-from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.tombstones import revive
 from chronicle_py.runtime.visit import Visit
-from chronicle_py.stored import mail
 from chronicle_py.views import Outcome
 
 
@@ -41,7 +37,7 @@ async def admit(visit: Visit, addressed: Addressed, reply: Reply) -> Job | None:
 
     granted, handler = None, route.handler
     goes_now = verdict == "begin" and addressed.submitted is None
-    if goes_now and handler is not None and handler.needs_pass:
+    if goes_now and handler is not None and (handler.needs_pass or visit.by_worker):
         goes_now = (granted := await clearance.clear(visit, handler)) is not None
         now = visit.engine.now()
     starts = verdict == "begin" and record.state is None
@@ -93,35 +89,21 @@ async def next_job(visit: Visit, reply: Reply | None, newest_timer: int) -> Job 
     return None
 
 
-async def take_in_mail(visit: Visit, until: int | None = None) -> None:
+async def take_in_mail(visit: Visit, until: int = END_OF_TIME) -> None:
     """Park what was submitted to this saga, up to a time, for as long as its inbox has room."""
-    storage, associations = visit.engine.storage, visit.record.associations
-    name, own = mail.name_for(visit.key[0]), mail.label_for(visit.key[1])
-    by_association = associations.held if associations and visit.definition.takes_by_association else ()
     with suppress(InboxFull):
-        for label in own, *by_association:
-            async for page in storage.labelled(name, label):
-                # Mail for an association stays, for the other sagas that have it.
-                await take_in(
-                    visit, [each for each in page if until is None or each.since <= until], label == own
-                )
+        async for letter in mailbox.letters(visit, mailbox.end_of(until)):
+            await take_in(visit, letter.open(), letter.own, {})
 
 
-async def take_in(visit: Visit, page: Sequence[StateRecord], deletes: bool = True) -> None:
-    for stored in page:
-        note, payload = visit.engine.storage.format.decode_note(stored, mail.Mail)
-        await visit.lease.make_room()
-        await admit(visit, placeholders.from_mail(visit.definition, note, payload, stored.since), Reply())
-        if deletes:
-            visit.lease.after_write += (partial(_delete_soon, visit.engine, stored),)
-
-
-def _delete_soon(engine: Engine, stored: StateRecord) -> None:
-    async def delete() -> None:
-        with suppress(StoreError):  # It is then taken in again, as a duplicate.
-            await engine.storage.deletes.submit(stored)
-
-    engine.spawn(delete())
+async def take_in(
+    visit: Visit, addressed: Addressed, own: StateRecord | None, deletions: mailbox.Deletions
+) -> Job | None:
+    """Admit a message that has waited in the store."""
+    await visit.lease.make_room()
+    job = await admit(visit, addressed, Reply())
+    mailbox.delete_after_write(visit, own, deletions)
+    return job
 
 
 async def _look_closer(visit: Visit, addressed: Addressed, reply: Reply, verdict: Verdict) -> Verdict:
@@ -130,13 +112,19 @@ async def _look_closer(visit: Visit, addressed: Addressed, reply: Reply, verdict
     if addressed.association and not placeholders.is_for(visit, addressed):
         held = record.associations.held if record.associations and not record.purged else ()
         if not any(digest in held for digest in addressed.association):
+            if not record.purged and await _is_logged(visit, envelope):
+                return "duplicate"  # Its own handler may have dissociated.
             reply.outcome = None
             return "drop"
     elif addressed.association:
         verdict = await placeholders.open_for(visit, addressed.association, verdict)
-    if verdict == "drop" and addressed.submitted is None and not record.purged:
-        await take_in_mail(visit)
-        verdict = admission.decide(record, addressed.route, envelope, visit.engine.now())
+    if addressed.submitted is None and not record.purged and verdict in ("drop", "park"):
+        # The inbox is worked in order, so mail that came before a due timer must be in it before this is.
+        now = visit.engine.now()
+        due = [timer.at for timer in record.timers if timer.at <= now]
+        if verdict == "drop" or due:
+            await take_in_mail(visit, due[-1] if due else END_OF_TIME)
+            verdict = admission.decide(record, addressed.route, envelope, now)
     if verdict == "revive":
         await revive(visit)
         return "close"
@@ -144,13 +132,20 @@ async def _look_closer(visit: Visit, addressed: Addressed, reply: Reply, verdict
         return verdict
     if not envelope.keys:
         return "duplicate" if await no_id.recognise(visit, addressed, reply) else verdict
-    if len(record.seen) >= KEYS_IN_RECORD and not (verdict == "begin" and _claim_will_tell(visit, addressed)):
-        for key in envelope.keys:
-            if any(line.key == key for line in visit.machine.unwritten) or await visit.journal.logged(
-                key, record.gaps
-            ):
-                return "duplicate"
-    return verdict
+    if verdict == "begin" and _claim_will_tell(visit, addressed):
+        return verdict
+    return "duplicate" if await _is_logged(visit, envelope) else verdict
+
+
+async def _is_logged(visit: Visit, envelope: Envelope) -> bool:
+    record, unwritten = visit.record, visit.machine.unwritten
+    for key in envelope.keys:
+        if key in record.seen or (
+            len(record.seen) >= KEYS_IN_RECORD
+            and (any(line.key == key for line in unwritten) or await visit.journal.logged(key, record.gaps))
+        ):
+            return True
+    return False
 
 
 def _claim_will_tell(visit: Visit, addressed: Addressed) -> bool:

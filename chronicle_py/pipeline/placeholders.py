@@ -6,10 +6,8 @@ association, or stands for one piece of mail that can't be delivered.
 
 from msgspec.structs import replace
 
-from chronicle_py.definition.table import Definition
-from chronicle_py.errors import UnreadableSaga
 from chronicle_py.pipeline.seeker import Addressed
-from chronicle_py.rules.admission import Envelope, Verdict
+from chronicle_py.rules.admission import Verdict
 from chronicle_py.rules.machine import Machine
 from chronicle_py.rules.record import AT_ONCE, Forwarding
 from chronicle_py.runtime.editing import edit
@@ -17,7 +15,6 @@ from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.locks import Key
 from chronicle_py.runtime.tombstones import revive
 from chronicle_py.runtime.visit import Visit
-from chronicle_py.stored.mail import Mail
 
 
 def id_for(digest_or_mail: str) -> str:
@@ -59,14 +56,3 @@ async def nudge(engine: Engine, placeholder: Key) -> None:
         if (first is not None and nudges != first) or await edit(engine, stored, make_due):
             return
         first = nudges
-
-
-def from_mail(definition: Definition, mail: Mail, payload: bytes, since: int) -> Addressed:
-    route = definition.route_named(mail.name)
-    if not route.accepted:
-        raise UnreadableSaga(
-            f"A {mail.name} was submitted to {definition.name}, whose handler this code lacks"
-        )
-    route.codec.read(payload, f"The submitted {mail.name}")
-    envelope = Envelope(payload, mail.origin, mail.seed, mail.keys)
-    return Addressed(definition, route, envelope, mail.saga_id, association=mail.association, submitted=since)

@@ -304,6 +304,30 @@ async def test_a_submit_does_not_overtake_one_that_waited_for_the_association(ap
     assert await texts(app) == ["opened", "1", "2"]
 
 
+async def test_a_submit_by_value_goes_before_a_later_timer(app, clock):
+    await open_accounts(app, "ab", remind_after=10)
+    await app.submit(Charged(text="1"))
+    clock.advance(11)
+
+    await app.process(Noted(text="2"))
+    await app.run_due()
+
+    assert await texts(app) == ["opened", "1", "reminder", "2"]
+    assert await texts(app, "b") == ["opened", "1", "reminder"]
+
+
+async def test_a_message_that_waited_for_the_association_goes_before_a_later_timer(app, clock):
+    await app.submit(Charged(text="1"))
+    await app.run_due()
+    await open_accounts(app, "a", remind_after=10)
+    clock.advance(11)
+
+    await app.process(Noted(text="2"))
+    await app.run_due()
+
+    assert (await texts(app), await placeholders(app)) == (["opened", "1", "reminder", "2"], [])
+
+
 @on_memory
 async def test_a_waiting_message_outlasts_a_saga_that_stays_locked(start, world, clock):
     app, holder = await start(lock_timeout=0), await start(lease=3600)

@@ -204,6 +204,21 @@ async def test_order_holds_across_a_full_inbox_and_a_start_gets_through_it(app, 
     assert await placeholders(app) == await stored_mail(app) == []
 
 
+async def test_an_earlier_submit_goes_before_a_timer_and_a_later_one_after(app, clock):
+    await app.process(Opened(remind_after=10))
+    clock.advance(9)
+    notes = await submit_notes(app, 70)
+    clock.advance(2)
+    await app.submit(Noted(text="late"))
+    clock.advance(1)
+
+    await app.process(Noted(text="now"))
+    await app.run_due()
+
+    assert (await texts(app))[:72] == ["opened", *notes, "reminder"]
+    assert sorted((await texts(app))[72:]) == ["late", "now"]
+
+
 async def test_a_message_is_not_dropped_as_missing_while_its_start_is_in_the_mail(app):
     await app.submit(Opened())
 
