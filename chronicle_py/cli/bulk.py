@@ -39,7 +39,7 @@ class Bulk:
         if self.json:
             print_json({"retried": count, "skipped_as_old": skipped, "dry_run": self.dry_run})
             return
-        say(f"{'Would retry' if self.dry_run else 'Retried'} {counted(count, 'case')}.")
+        say(f"{'Would retry' if self.dry_run else 'Recorded a retry of'} {counted(count, 'case')}.")
         if skipped:
             say(
                 f"Skipped {counted(skipped, 'case')} whose keys were first used over 23 hours ago, as the "

@@ -64,7 +64,7 @@ async def act(request: Request) -> Response:
 
 
 def _selection(request: Request) -> dict[str, Any]:
-    return {"saga": request.query_params.get("saga") or None, **case_filters(request)}
+    return {"saga": request.query_params.get("saga") or None, **case_filters(request), "owner": None}
 
 
 def _address(request: Request) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ from chronicle_py.operations.cases import NEEDING_A_PERSON, PAGE, scan
 from chronicle_py.operations.reading import record_of
 from chronicle_py.provider.records import Query, StateRecord
 from chronicle_py.rules.entries import Published
+from chronicle_py.rules.labels import ATTENTION
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.stored import mail
 from chronicle_py.stored.journal import Journal
@@ -49,7 +50,7 @@ async def lag(engine: Engine, saga: str) -> timedelta:
     now = engine.now()
     async for page in engine.storage.pages(Query([saga, mail.name_for(saga)], latest=now, limit=32)):
         for stored in page:
-            cases = record_of(engine, stored)[0].cases if stored.saga == saga else ()
+            cases = record_of(engine, stored)[0].cases if stored.label.endswith(ATTENTION) else ()
             if all(case.reason is not AttentionReason.UNREADABLE for case in cases):
                 return timedelta(milliseconds=now - (stored.wake_at or stored.since))
     return timedelta()

@@ -57,7 +57,9 @@ def loop_threads():
 
 def test_it_has_every_method_of_the_coordinator_with_the_same_signature():
     public = {
-        name: each for name, each in vars(SagaCoordinator).items() if name[0] != "_" or name == "__init__"
+        name: each
+        for name, each in inspect.getmembers(SagaCoordinator)
+        if name[0] != "_" or name == "__init__"
     }
     for name, original in public.items():
         twin = vars(BlockingCoordinator)[name]

@@ -33,7 +33,7 @@ def test_retry_all_needs_no_application_and_says_what_it_skips(chronicle, outage
     ran = chronicle("retry", "--all", "--service", "payments", *STORE, typed="y\n")
     assert "Retry 2 cases?" in ran.err
     assert re.search("3 +25d +1,253.50 +OrderSaga +undo_failed +payments +ConnectionError", ran.out)
-    assert "Retried 2 cases.\nSkipped 1 case " in ran.out
+    assert "Recorded a retry of 2 cases.\nSkipped 1 case " in ran.out
     assert refunds_once_a_worker_has_run(bank) == [1, 2]
 
 

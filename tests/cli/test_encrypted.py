@@ -28,7 +28,7 @@ def test_without_the_application_an_encrypted_saga_is_counted_and_left_alone(chr
     assert all("sealed" in each and "encrypted" in each for each in shown)
     assert not any(secret in each for secret in SECRETS for each in shown)
     assert "encrypted" in chronicle("assign", "OrderSaga", "sealed", "support", *STORE).refusal
-    assert "Retried 0 cases" in chronicle("retry", "--all", "--yes", *STORE).out
+    assert "a retry of 0 cases" in chronicle("retry", "--all", "--yes", *STORE).out
 
 
 def test_the_application_brings_its_key(chronicle, sealed, bank):

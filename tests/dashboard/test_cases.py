@@ -28,7 +28,7 @@ async def test_in_a_browser_a_group_is_assigned_and_retried_once(browse, coordin
         await press(page, "Assign 2 cases", "2 cases assigned")
         await page.go_back()
         await page.get_by_role("button", name="Retry 2 cases").dblclick(delay=20)
-        await expect(page.locator("h1")).to_have_text("2 cases retried")
+        await expect(page.locator("h1")).to_have_text("A retry of 2 cases is recorded")
         clock.advance(hours=1)
         await coordinator.run_due()
         await follow(page, "Refresh")

@@ -1,0 +1,1 @@
+"""The methods of `SagaCoordinator` that operators use. `operations` does their work."""
