@@ -61,6 +61,8 @@ async def run_member(
             if (stopped := handling.asked_to_reject(visit.record)) or (attempts == 1 and holds_back()):
                 if attempts == 1:
                     machine.log(Ended(member.sequence, EffectStatus.IGNORED), engine.now())
+                else:
+                    machine.log(AttemptFailed(member.sequence, handling.STOPPED), engine.now())
                 return not stopped
 
             job = Job(

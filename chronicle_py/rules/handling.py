@@ -81,7 +81,8 @@ def abandon(machine: Machine, status: EffectStatus, now: int) -> int:
     assert running is not None
     error = running.backoff.error if running.backoff else patience.CUT_SHORT if running.in_flight else None
     proof: Proof | None = "no_effect" if running.harmless == running.attempts else None
-    machine.finish(Ended(running.sequence, status, False, error, proof, running.in_flight), now)
+    cut_off = running.in_flight or error == patience.CUT_SHORT
+    machine.finish(Ended(running.sequence, status, False, error, proof, cut_off), now)
     return running.sequence
 
 
