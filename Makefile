@@ -13,6 +13,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.soak $(ARGS)

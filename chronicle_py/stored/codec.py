@@ -170,7 +170,7 @@ class Codec:
 
     def _test_for_notes(self) -> Callable[[bytes], object] | None:
         """A quick test of whether a body may need notes; None if none can."""
-        return bool if self._rules_may_choose else self._defaults and self._defaults.may_be_in
+        return bool if self._rules_may_choose else self._defaults.may_be_in if self._defaults else None
 
     def _checked_copy(
         self,
