@@ -42,12 +42,16 @@ def redacted(record: Record) -> Record | None:
     indexing = associations is not None and associations.unindexed
     if not (troubled or indexing or record.requests or record.forwarding or record.value is not None):
         return None
-    if associations is not None and indexing:  # Some of those digests are not keyed.
-        associations = Associations(associations.held, ("",))
-    version = record.version + len(record.requests)
-    public: Record = _without_error_text(
-        replace(record, requests=(), value=None, associations=associations, version=version)
+    bare = replace(
+        record,
+        requests=(),
+        value=None,
+        version=record.version + len(record.requests),
+        # These have digests with no key, from which a value could be guessed.
+        associations=Associations(associations.held, ("",)) if associations and indexing else associations,
+        forwarding=record.forwarding and replace(record.forwarding, labels=()),
     )
+    public: Record = _without_error_text(bare)
     return public
 
 

@@ -19,6 +19,7 @@ class Opened(Message): ...
 
 class Paid(Message):
     cents: int
+    note: str = ""
 
 
 class Closed(Message): ...
