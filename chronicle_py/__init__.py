@@ -7,6 +7,7 @@ from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.coordinator import SagaCoordinator
 from chronicle_py.definition.decorators import compensates, formerly, handles, starts
 from chronicle_py.definition.outline import HandlerOutline, UndoOutline, outline
+from chronicle_py.desk.health import Health
 from chronicle_py.errors import (
     ActRefused,
     ChronicleError,
@@ -33,7 +34,6 @@ from chronicle_py.errors import (
 from chronicle_py.observer import Activity, Observer
 from chronicle_py.operations.backlog import Backlog
 from chronicle_py.operations.groups import CaseGroup
-from chronicle_py.operations.health import Health
 from chronicle_py.operations.stats import EffectInDoubt, RecoveryTimes, Stats, UndoRetries
 from chronicle_py.provider import SagaLog, SagaStateRepository, SagaStore
 from chronicle_py.provider.memory import MemoryStore

@@ -13,8 +13,8 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, overload
 
 from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.coordinator import SagaCoordinator
+from chronicle_py.desk.health import Health
 from chronicle_py.errors import NotRunning, SagaUsageError
-from chronicle_py.operations.health import Health
 from chronicle_py.saga import Saga
 from chronicle_py.views import SagaView
 

@@ -1,5 +1,6 @@
 """The library's front."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from functools import partial
@@ -11,13 +12,13 @@ from chronicle_py.clock import Clock, Duration, to_seconds
 from chronicle_py.context import SagaContext
 from chronicle_py.definition.catalog import Catalog
 from chronicle_py.desk.acting import Acting
-from chronicle_py.errors import SagaDefinitionError, SagaUsageError
+from chronicle_py.errors import NotRunning, SagaDefinitionError, SagaUsageError
 from chronicle_py.observer import Observer
 from chronicle_py.pipeline import flow, seeker
 from chronicle_py.provider.protocols import JoinsTransactions
 from chronicle_py.provider.registry import open_store
 from chronicle_py.provider.store import SagaStore
-from chronicle_py.runtime.engine import CallHook, Publisher, Settings
+from chronicle_py.runtime.engine import CallHook, Engine, Publisher, Settings
 from chronicle_py.saga import Saga
 from chronicle_py.views import Effect, SagaResult, SagaSummary
 
@@ -163,3 +164,16 @@ class SagaCoordinator(Acting):
             return partial(repository.insert_in, transaction, records) if records else None
         await post.store(records)
         return None
+
+    def _engine(self) -> Engine:
+        engine = (self._running or self._started()).engine
+        if engine.loop is not asyncio.get_running_loop():
+            raise SagaUsageError(
+                "The coordinator runs on another event loop. From other threads, use BlockingCoordinator."
+            )
+        return engine
+
+    def _started(self) -> lifecycle.Running:
+        if self._running is None:
+            raise NotRunning("The coordinator is not running. Use `async with`, or await `start()` first.")
+        return self._running

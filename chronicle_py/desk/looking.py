@@ -1,6 +1,6 @@
 """The coordinator's methods that read. None takes a lock, or needs a saga's class."""
 
-import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any, TypeVar, overload
@@ -9,14 +9,14 @@ from chronicle_py import lifecycle
 from chronicle_py.clock import Duration, to_seconds
 from chronicle_py.context import SagaId
 from chronicle_py.definition.catalog import Catalog, SagaRef, name_of
-from chronicle_py.errors import NotRunning, SagaUsageError
+from chronicle_py.desk.health import Health, health
+from chronicle_py.errors import SagaUsageError
 from chronicle_py.ids import id_text
 from chronicle_py.operations import finding, reading
 from chronicle_py.operations.associated import Association
 from chronicle_py.operations.backlog import Backlog, backlog
 from chronicle_py.operations.cases import NEEDING_A_PERSON, CaseFilter
 from chronicle_py.operations.groups import CaseGroup, case_groups
-from chronicle_py.operations.health import Health, health
 from chronicle_py.operations.stats import Stats, stats
 from chronicle_py.provider.records import END_OF_TIME
 from chronicle_py.runtime.engine import Engine
@@ -26,7 +26,7 @@ from chronicle_py.views import Page, SagaView
 TData = TypeVar("TData")
 
 
-class Looking:
+class Looking(ABC):
     """A part of `SagaCoordinator`, which sets the attributes."""
 
     _catalog: Catalog
@@ -124,18 +124,11 @@ class Looking:
     async def _names(self, saga: SagaRef | None) -> list[str]:
         return await self.saga_names() if saga is None else [name_of(saga)]
 
-    def _engine(self) -> Engine:
-        engine = (self._running or self._started()).engine
-        if engine.loop is not asyncio.get_running_loop():
-            raise SagaUsageError(
-                "The coordinator runs on another event loop. From other threads, use BlockingCoordinator."
-            )
-        return engine
+    @abstractmethod
+    def _engine(self) -> Engine: ...
 
-    def _started(self) -> lifecycle.Running:
-        if self._running is None:
-            raise NotRunning("The coordinator is not running. Use `async with`, or await `start()` first.")
-        return self._running
+    @abstractmethod
+    def _started(self) -> lifecycle.Running: ...
 
 
 def key_of(saga: SagaRef, id: SagaId) -> tuple[str, str]:

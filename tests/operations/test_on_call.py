@@ -134,7 +134,7 @@ async def test_health_reports_a_failing_or_silent_store_and_never_raises(monkeyp
     async def hang(*arguments):
         await asyncio.Event().wait()
 
-    monkeypatch.setattr("chronicle_py.operations.health.PATIENCE", 0.5)
+    monkeypatch.setattr("chronicle_py.desk.health.PATIENCE", 0.5)
     store = MemoryStore()
     coordinator = SagaCoordinator([Order], store=store, factory=lambda saga: saga(None), publisher=print)
     assert (await coordinator.health()).problems == ["The coordinator is not running"]
