@@ -4,14 +4,20 @@ A call takes a *slot* while it runs, and spends a *token* as it starts. A spent 
 throttle's period, so that no span of that length can hold more starts than there are tokens.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from chronicle_py.rules.entries import Part
 
 _TURN = 500
 """How long a process keeps the first claim on a slot, where there are too few to go round."""
+_MOST_MOMENTS = 100
+_LONGEST_MARGIN = 10
+
+Cooling = tuple[tuple[int, int], ...]
+"""(when they can be used again, how many), soonest first."""
 
 
 class Share(Part, frozen=True):
@@ -21,17 +27,18 @@ class Share(Part, frozen=True):
     slots: int = 0
     tokens: int = 0
     wants_slots: int = 0
+    """In all."""
     wants_tokens: int = 0
+    """Besides those that it has."""
     urgent: bool = False
     """An undo is waiting."""
     served: int = 0
-    """When it last went from no slots to some, or was last given tokens."""
+    """When it came, or last got what it had none of. Who has waited longest goes first."""
 
 
 class Permits(Part, frozen=True):
     shares: dict[str, Share] = field(default_factory=dict)
-    cooling: tuple[tuple[int, int], ...] = ()
-    """(when they can be used again, how many), soonest first."""
+    cooling: Cooling = ()
 
 
 class Limits(Struct, frozen=True):
@@ -41,18 +48,18 @@ class Limits(Struct, frozen=True):
 
 
 class Claim(Struct, frozen=True):
-    """What a process brings to a trade."""
+    """What a process brings to a trade. Whatever else it held, it gives up."""
 
-    busy_slots: int
-    held_tokens: int
-    """Those that it can't give back."""
-    spent: Sequence[int]
-    """When each was spent, since the last trade."""
-    wants_slots: int
-    """In all, the busy ones included."""
-    wants_tokens: int
-    """Besides those held."""
-    urgent: bool
+    busy: int = 0
+    """The slots in use."""
+    promised: int = 0
+    """The tokens of calls that are about to start."""
+    spent: Sequence[int] = ()
+    """When each token was spent, since the last trade."""
+    waiting: int = 0
+    urgent: bool = False
+    expected: int = 0
+    """Tokens to hold ready, so that calls in a row need no trade each."""
 
 
 class Trade(Struct, frozen=True):
@@ -60,52 +67,60 @@ class Trade(Struct, frozen=True):
     slots: int
     """How many calls the process may now run. It can be fewer than are running."""
     tokens: int
-    """How many it has gained."""
+    """How many it may now spend, besides those promised."""
 
 
 def trade(permits: Permits, limits: Limits, me: str, claim: Claim, lease: int, now: int) -> Trade:
     others = {name: share for name, share in permits.shares.items() if name != me and share.until > now}
     dead = [share for name, share in permits.shares.items() if name != me and name not in others]
+    # A dead process may have spent its tokens at any time before its lease ended.
     spent = [*((at, 1) for at in claim.spent), *((share.until, share.tokens) for share in dead)]
-    cooling = _cooling(permits.cooling, spent, limits.period, now)
-    before = permits.shares.get(me, Share(0))
-    mine = Share(
-        now + lease, before.slots, 0, claim.wants_slots, claim.wants_tokens, claim.urgent, before.served
-    )
-    everyone = {**others, me: mine}
-    order = sorted(everyone, key=lambda name: _priority(everyone[name], now))
+    cooling = _cooled(permits.cooling, spent, limits, now)
+    before = permits.shares.get(me, Share(0, served=now))
+    mine = replace(before, until=now + lease, urgent=claim.urgent)
     slots = tokens = 0
+    wanted = claim.waiting + claim.expected
     if limits.slots is not None:
+        mine = replace(mine, wants_slots=min(claim.busy + claim.waiting, limits.slots))
         free = limits.slots - sum(share.slots for share in others.values())
-        slots = max(min(_deal(limits.slots, order, everyone, "wants_slots")[me], free), 0)
+        slots = max(min(_deal(limits.slots, {**others, me: mine}, "wants_slots", now)[me], free), 0)
+        wanted = slots and min(claim.waiting, max(slots - claim.busy, 0)) + claim.expected
+        mine = replace(mine, slots=max(slots, claim.busy))
     if limits.tokens is not None:
-        taken = (
-            claim.held_tokens + sum(count for _, count in cooling) + sum(s.tokens for s in others.values())
-        )
-        tokens = _deal(limits.tokens - taken, order, everyone, "wants_tokens")[me]
-    newly_served = (slots and not before.slots) if limits.slots is not None else tokens
-    mine = Share(
-        now + lease,
-        max(slots, claim.busy_slots) if limits.slots is not None else 0,
-        claim.held_tokens + tokens,
-        claim.wants_slots,
-        claim.wants_tokens - tokens,
-        claim.urgent,
-        now if newly_served else before.served,
-    )
+        mine = replace(mine, wants_tokens=wanted)
+        free = limits.tokens - claim.promised - sum(count for _, count in cooling)
+        free -= sum(share.tokens for share in others.values())
+        tokens = _deal(free, {**others, me: mine}, "wants_tokens", now)[me]
+        mine = replace(mine, tokens=claim.promised + tokens, wants_tokens=wanted - tokens)
+    if tokens if limits.slots is None else slots and not before.slots:
+        mine = replace(mine, served=now)
     is_idle = not (mine.slots or mine.tokens or mine.wants_slots or mine.wants_tokens)
     return Trade(Permits(others if is_idle else {**others, me: mine}, cooling), slots, tokens)
 
 
-def _priority(share: Share, now: int) -> tuple[bool, int]:
-    return not (share.slots and now - share.served < _TURN), share.served
+def earliest_start(cooling: Iterable[tuple[int, int]], limits: Limits, ahead: int, now: int) -> int:
+    """Of a call that has so many others ahead of it, as far as the rate tells."""
+    if limits.tokens is None:
+        return now
+    rounds, place = divmod(ahead, limits.tokens)
+    ready, later = now, limits.tokens - 1 - place
+    for time, count in sorted(cooling, reverse=True):
+        if (later := later - count) < 0:
+            ready = max(time, now)
+            break
+    return ready + rounds * limits.period
 
 
-def _deal(count: int, order: list[str], shares: Mapping[str, Share], wants: str) -> dict[str, int]:
+def _deal(count: int, shares: Mapping[str, Share], wants: str, now: int) -> dict[str, int]:
     """Evenly among those who want some: first those with an undo waiting, and then the rest."""
-    dealt = dict.fromkeys(order, 0)
+
+    def priority(name: str) -> tuple[bool, int, str]:
+        share = shares[name]
+        return not (share.slots and now - share.served < _TURN), share.served, name
+
+    dealt = dict.fromkeys(sorted(shares, key=priority), 0)
     for urgent in True, False:
-        wanted = {name: getattr(shares[name], wants) for name in order if shares[name].urgent is urgent}
+        wanted = {name: getattr(shares[name], wants) for name in dealt if shares[name].urgent is urgent}
         while count > 0 and (hungry := [name for name in wanted if dealt[name] < wanted[name]]):
             portion = max(count // len(hungry), 1)
             for name in hungry:
@@ -115,12 +130,12 @@ def _deal(count: int, order: list[str], shares: Mapping[str, Share], wants: str)
     return dealt
 
 
-def _cooling(
-    before: Sequence[tuple[int, int]], spent: Sequence[tuple[int, int]], period: int, now: int
-) -> tuple[tuple[int, int], ...]:
-    """Times are rounded up to a hundredth of the period, which keeps the record small."""
-    grain, counts = max(period // 100, 1), dict(before)
+def _cooled(before: Cooling, spent: Sequence[tuple[int, int]], limits: Limits, now: int) -> Cooling:
+    """The times of many tokens are rounded up, which keeps the record small."""
+    hundredth, counts = limits.period // _MOST_MOMENTS, dict(before)
+    grain = max(hundredth, 1) if (limits.tokens or 0) > _MOST_MOMENTS else 1
+    margin = min(hundredth, _LONGEST_MARGIN)  # A start is noted a moment before the code sees it.
     for at, count in spent:
-        ready = ((at + period) // grain + 2) * grain
+        ready = ((at + limits.period + margin) // grain + 1) * grain
         counts[ready] = counts.get(ready, 0) + count
     return tuple(sorted((ready, count) for ready, count in counts.items() if ready > now and count))

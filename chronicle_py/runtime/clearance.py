@@ -2,13 +2,12 @@
 
 from chronicle_py.definition.decorators import Mark, UndoMark
 from chronicle_py.definition.methods import Method
-from chronicle_py.runtime import stopwatch
+from chronicle_py.runtime import passes, stopwatch
 from chronicle_py.runtime.passes import Pass
 from chronicle_py.runtime.slots import SUSPECTS, Gate
+from chronicle_py.runtime.throttling import PATIENCE
 from chronicle_py.runtime.visit import Visit
-
-THROTTLE_PATIENCE = 3.0
-"""Seconds. Work that would wait longer for a throttle is left to the worker."""
+from chronicle_py.throttle import Throttle
 
 
 async def clear(
@@ -32,15 +31,15 @@ async def clear(
         await _before_waiting(visit)
         with stopwatch.waiting():
             await granted.wait_for_slot(0)
+    for spare in visit.spare:
+        if spare.gate == method and granted.permit is None:  # A suspect keeps the permit that it waited for.
+            granted.permit, spare.permit = spare.permit, None
     release_spare(visit)
-    if throttle is not None and granted.permit is None:
-        urgent, patience = isinstance(method.mark, UndoMark), None if in_place else THROTTLE_PATIENCE
-        if not await granted.get_permit(throttle, urgent=urgent, patience=0):
-            await _before_waiting(visit)
-            with stopwatch.waiting():
-                if not await granted.get_permit(throttle, urgent=urgent, patience=patience):
-                    defer(visit, granted, method)
-                    return None
+    if throttle is not None and not granted.take_permit(throttle):
+        await _before_waiting(visit)
+        if not await _wait_for_permit(visit, granted, throttle, isinstance(method.mark, UndoMark), in_place):
+            defer(visit, granted, method)
+            return None
     if not method.is_async and granted.thread is None:
         if not engine.threads.take(method, over_limit=visit.inside_thread):
             await _before_waiting(visit)
@@ -71,6 +70,21 @@ def defer(visit: Visit, unused: Pass, gate: Gate | None = None) -> None:
     visit.release(unused)
     if (gate := gate or unused.gate) not in visit.deferred:
         visit.deferred += (gate,)
+
+
+async def _wait_for_permit(
+    visit: Visit, granted: Pass, throttle: Throttle, urgent: bool, in_place: bool
+) -> bool:
+    """The patience is for the whole visit, which may have a thousand parked messages to get through."""
+    clock, before = visit.engine.clock, visit.throttled
+    began = clock.now()
+    with passes.waiting():
+        got = await granted.wait_for_permit(
+            throttle, urgent=urgent, patience=None if in_place else PATIENCE - before
+        )
+    if not in_place:
+        visit.throttled = max(visit.throttled, before + clock.now() - began) if got else PATIENCE
+    return got
 
 
 async def _before_waiting(visit: Visit) -> None:

@@ -1,14 +1,15 @@
 """What a call must have before it starts: a slot of the worker, a throttle's permit, a thread."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
 
-from chronicle_py.runtime import stopwatch
+from chronicle_py.runtime import stopwatch, threads
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.slots import SUSPECTS, Gate, Slots
-from chronicle_py.runtime.throttling import Permit, ThrottleShare
+from chronicle_py.runtime.stock import Permit
+from chronicle_py.runtime.throttling import ThrottleShare
 from chronicle_py.throttle import Throttle
 
 _LONGEST_ALONE = 60
@@ -43,11 +44,12 @@ class Pass:
         await slots.wait(weight := slots.weight(saga_bytes))
         self._hold(slots, weight)
 
-    async def get_permit(self, throttle: Throttle, *, urgent: bool, patience: float | None) -> bool:
-        shares = self.engine.throttles
-        if throttle.name not in shares:
-            shares[throttle.name] = ThrottleShare(self.engine, throttle)
-        self.permit = self.permit or await shares[throttle.name].acquire(urgent=urgent, patience=patience)
+    def take_permit(self, throttle: Throttle) -> bool:
+        self.permit = self.permit or self._share_of(throttle).take()
+        return self.permit is not None
+
+    async def wait_for_permit(self, throttle: Throttle, *, urgent: bool, patience: float | None) -> bool:
+        self.permit = await self._share_of(throttle).acquire(urgent=urgent, patience=patience)
         return self.permit is not None
 
     def end_call(self) -> None:
@@ -61,6 +63,12 @@ class Pass:
     def release(self) -> None:
         self.end_call()
         self._give_slot_back()
+
+    def _share_of(self, throttle: Throttle) -> ThrottleShare:
+        shares: dict[str, ThrottleShare] = self.engine.throttles
+        if throttle.name not in shares:
+            shares[throttle.name] = ThrottleShare(self.engine, throttle)
+        return shares[throttle.name]
 
     def _hold(self, slots: Slots, weight: int) -> None:
         self._slots, self._weight = slots, weight
@@ -78,10 +86,17 @@ class Pass:
 current_permit: ContextVar[Permit | None] = ContextVar("chronicle_permit", default=None)
 
 
+@contextmanager
+def waiting() -> Iterator[None]:
+    """For a permit. A throttled call lends its thread, which the permit's holder may be waiting for."""
+    with stopwatch.waiting(), threads.lent() if current_permit.get() else nullcontext():
+        yield
+
+
 @asynccontextmanager
 async def permit_lent() -> AsyncIterator[None]:
     """While a throttled call waits for steps or other sagas, which may need the same throttle."""
-    if (permit := current_permit.get()) is None:
+    if (permit := current_permit.get()) is None or permit.stock.loop is not asyncio.get_running_loop():
         yield
         return
     permit.lend()
@@ -92,5 +107,5 @@ async def permit_lent() -> AsyncIterator[None]:
         goes_on = False
         raise
     finally:
-        with stopwatch.waiting():
+        with waiting():
             await permit.take_back(wait=goes_on)

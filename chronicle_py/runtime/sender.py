@@ -1,6 +1,7 @@
 """Sends what sagas have published, in order, outside their locks."""
 
 import asyncio
+import inspect
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -39,6 +40,7 @@ class Senders:
     def __init__(self, engine: Engine, publisher: Publisher) -> None:
         self.engine = engine
         self.publisher = publisher
+        self.needs_thread = not inspect.iscoroutinefunction(publisher)
         self.sending: dict[Key, _Sender] = {}
 
     def claim(self, visit: Visit) -> Callable[[], None] | None:
@@ -76,6 +78,7 @@ class _Sender:
         self._latest: Outbox | None = outbox
         self._known_at = known_at
         self._granted = granted
+        self._has_thread = False
         self._reached, self._next_name = outbox.first, ""
         self._error: Exception | None = None
 
@@ -99,11 +102,10 @@ class _Sender:
             for line in page:
                 if isinstance(entry := line.entry, Published) and await self._is_unsent(line.sequence):
                     self._next_name = entry.name
-                    if (self._reached > outbox.first and engine.now() >= stop_at) or not self._has_slot(
-                        entry.name
-                    ):
+                    is_late = self._reached > outbox.first and engine.now() >= stop_at
+                    if is_late or not self._has_slot(entry.name):
                         return
-                    if error := await self._publish(line, entry):
+                    if error := await self._publish_in_turn(line, entry):
                         engine.log(self._key, logging.WARNING, f"could not publish {entry.name}", error)
                         self._error = error
                         return
@@ -111,7 +113,10 @@ class _Sender:
             await asyncio.sleep(0)
 
     async def _is_unsent(self, sequence: int) -> bool:
-        if (now := monotonic()) - self._known_at > FRESH_FOR:
+        # A read that was slow is stale as it comes, so it is made once more.
+        for _ in range(2):
+            if (now := monotonic()) - self._known_at <= FRESH_FOR:
+                break
             stored = await self._engine.storage.read(self._key)
             record = stored and self._engine.storage.format.header(stored)
             self._latest, self._known_at = (
@@ -130,6 +135,19 @@ class _Sender:
             self._granted = Pass(self._engine, Sends(name))
         return self._granted.has_slot or self._granted.take_slot(0)
 
+    async def _publish_in_turn(self, line: Line, entry: Published) -> Exception | None:
+        threads, gate = self._engine.callback_threads, self._granted.gate
+        if not self._senders.needs_thread:
+            return await self._publish(line, entry)
+        await threads.wait(gate)
+        self._has_thread = True
+        try:
+            return await self._publish(line, entry) if await self._is_unsent(line.sequence) else None
+        finally:
+            if self._has_thread:
+                self._has_thread = False
+                threads.give_back(gate)
+
     async def _publish(self, line: Line, entry: Published) -> Exception | None:
         engine, (saga, saga_id) = self._engine, self._key
         backoff = self._claimed.backoff if line.sequence == self._claimed.first else None
@@ -140,7 +158,8 @@ class _Sender:
             message: Any = route.codec.read(line.payload, f"The unsent {route.name}")
             activity = Activity("publish", saga, route.name, message, context, entry.origin.trace)
             with nullcontext() if engine.observer is None else engine.observer.watch(activity):
-                if error := await call_back(engine, None, self._senders.publisher, message, context):
+                publisher, owner, self._has_thread = self._senders.publisher, self._granted.gate, False
+                if error := await call_back(engine, None, publisher, message, context, reserved=owner):
                     raise error
         except Exception as error:
             return error

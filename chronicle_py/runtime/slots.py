@@ -10,14 +10,17 @@ Gate = Hashable
 
 SUSPECTS = "suspects"
 """Work that may be what kills the process. It goes one at a time."""
-LOOKING = "looking"
-"""Reading a saga to learn which kind of work it has."""
 MAIL = "mail"
 """Taking submitted messages in, until their handlers start."""
 FORWARDING = "forwarding"
 """Passing on what placeholders hold."""
 
 _BYTES_OF_A_GATE = 16 * 1024 * 1024
+
+
+def looking_at(saga: str) -> Gate:
+    """The gate for reading sagas of one class, to learn which kind of work they have."""
+    return "looking", saga
 
 
 class Slots:
@@ -58,7 +61,7 @@ class Slots:
 
 class Gates(dict[Gate, Slots]):
     def __init__(self, concurrency: int) -> None:
-        super().__init__({SUSPECTS: Slots(1), LOOKING: Slots(64), MAIL: Slots(128), FORWARDING: Slots(64)})
+        super().__init__({SUSPECTS: Slots(1), MAIL: Slots(128), FORWARDING: Slots(64)})
         self._concurrency = concurrency
 
     def __missing__(self, gate: Gate) -> Slots:

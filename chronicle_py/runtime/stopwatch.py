@@ -11,6 +11,7 @@ from chronicle_py.clock import Clock
 class Stopwatch:
     def __init__(self, clock: Clock) -> None:
         self.outer = current.get()
+        self.loop = asyncio.get_running_loop()
         self._clock = clock
         self._waited = 0.0
         self._waits = 0
@@ -62,7 +63,7 @@ current: ContextVar[Stopwatch | None] = ContextVar("chronicle_stopwatch", defaul
 def waiting() -> Iterator[None]:
     """Stops the watches of the calls that this is part of."""
     watches, watch = [], current.get()
-    while watch is not None:
+    while watch is not None and watch.loop is asyncio.get_running_loop():
         watch.pause()
         watches.append(watch)
         watch = watch.outer

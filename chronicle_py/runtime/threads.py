@@ -11,20 +11,26 @@ from typing import Any
 
 import anyio.to_thread
 
-_STARVING = 0.5
-"""Seconds after which a function that has no thread gets one over the limit, as the others may be hung."""
+_STARVING = 0.25
+"""Seconds. A function that has had no thread for a whole such tick gets one over the limit."""
+
+_blocked: "contextvars.ContextVar[Work | None]" = contextvars.ContextVar("chronicle_work", default=None)
+"""The call in a thread on whose behalf the present code runs."""
 
 
 class Work:
     """One call in a thread. Its caller may stop waiting for it, but can't stop it."""
 
-    __slots__ = ("call", "context", "ended", "error", "owner", "value", "waiter")
+    __slots__ = ("call", "context", "ended", "error", "loans", "owner", "threads", "value", "waiter")
 
-    def __init__(self, call: Callable[[], Any], owner: Hashable, waiter: asyncio.Future[None]) -> None:
+    def __init__(self, threads: "Threads", call: Callable[[], Any], owner: Hashable) -> None:
+        self.threads = threads
         self.call = call
         self.owner = owner
         self.context = contextvars.copy_context()
-        self.waiter = waiter
+        self.context.run(_blocked.set, self)
+        self.loans = 0
+        self.waiter: asyncio.Future[None] = threads.loop.create_future()
         self.ended = asyncio.Event()
         self.value: Any = None
         self.error: BaseException | None = None
@@ -36,10 +42,11 @@ class Threads:
     def __init__(self, size: int) -> None:
         self.closed = False
         self._free = size
-        self._loop = asyncio.get_running_loop()
+        self.loop = asyncio.get_running_loop()
         self._held: Counter[Hashable] = Counter()
         self._waiting: dict[Hashable, deque[asyncio.Future[None]]] = {}
-        self._starving: set[Hashable] = set()
+        self._ticks: dict[Hashable, int] = {}
+        """How many each waiting function has seen while it had no thread."""
         self._rescue: asyncio.TimerHandle | None = None
 
         self._queue: SimpleQueue[Work | None] = SimpleQueue()
@@ -59,7 +66,7 @@ class Threads:
     async def wait(self, owner: Hashable) -> None:
         if self.take(owner):
             return
-        self._waiting.setdefault(owner, deque()).append(granted := self._loop.create_future())
+        self._waiting.setdefault(owner, deque()).append(granted := self.loop.create_future())
         self._grant()
         try:
             await granted
@@ -86,13 +93,13 @@ class Threads:
 
     def start(self, call: Callable[[], Any], owner: Hashable) -> Work:
         """Uses the owner's reservation, and gives it back when the call ends."""
-        self._queue.put(work := Work(call, owner, self._loop.create_future()))
+        self._queue.put(work := Work(self, call, owner))
         if self._idle:
             self._idle -= 1
         else:
             # Through anyio, so that `anyio.from_thread` works in users' functions.
             host = anyio.to_thread.run_sync(self._serve, abandon_on_cancel=True, limiter=self._no_limit)
-            self._hosts.append(self._loop.create_task(host, context=contextvars.Context()))
+            self._hosts.append(self.loop.create_task(host, context=contextvars.Context()))
         return work
 
     async def close(self) -> None:
@@ -105,11 +112,11 @@ class Threads:
         await asyncio.gather(*self._hosts, return_exceptions=True)
 
     def _grant(self) -> None:
-        """The function that has the fewest threads goes first."""
+        """The function that has the fewest threads goes first. The others' calls may be hung."""
         while self._waiting:
-            owner = min(self._waiting, key=lambda each: (self._held[each], each not in self._starving))
-            if self._free <= 0 and (self._held[owner] or owner not in self._starving):
-                self._rescue = self._rescue or self._loop.call_later(_STARVING, self._rescue_starving)
+            owner = min(self._waiting, key=lambda each: (self._held[each], -self._ticks.get(each, 0)))
+            if self._free <= 0 and (self._held[owner] or self._ticks.get(owner, 0) < 2):
+                self._rescue = self._rescue or self.loop.call_later(_STARVING, self._rescue_starving)
                 return
             queue = self._waiting[owner]
             if not (granted := queue.popleft()).done():
@@ -117,14 +124,14 @@ class Threads:
                 granted.set_result(None)
             if not queue:
                 del self._waiting[owner]
-                self._starving.discard(owner)
+                self._ticks.pop(owner, None)
         if self._rescue is not None:
             self._rescue.cancel()
             self._rescue = None
 
     def _rescue_starving(self) -> None:
         self._rescue = None
-        self._starving = {owner for owner in self._waiting if not self._held[owner]}
+        self._ticks = {each: self._ticks.get(each, 0) + 1 for each in self._waiting if not self._held[each]}
         self._grant()
 
     def _serve(self) -> None:
@@ -140,7 +147,7 @@ class Threads:
             if not self._signalled:
                 self._signalled = True
                 with suppress(RuntimeError):  # The loop has closed.
-                    self._loop.call_soon_threadsafe(self._deliver)
+                    self.loop.call_soon_threadsafe(self._deliver)
 
     def _deliver(self) -> None:
         self._signalled = False
@@ -151,3 +158,24 @@ class Threads:
             if not work.waiter.done():
                 work.waiter.set_result(None)
             self.give_back(work.owner)
+            work.context = contextvars.Context()  # It refers to the work.
+
+
+@contextmanager
+def lent() -> Iterator[None]:
+    """If the present code keeps a thread waiting, another may run meanwhile."""
+    work = _blocked.get()
+    if (
+        work is None
+        or work.loans
+        or work.ended.is_set()
+        or work.threads.loop is not asyncio.get_running_loop()
+    ):
+        yield
+        return
+    work.loans += 1
+    try:
+        with work.threads.lent():
+            yield
+    finally:
+        work.loans -= 1

@@ -5,9 +5,7 @@ costs its key and no task, so that one kind, however much of it is hung, holds u
 """
 
 import asyncio
-import heapq
 import logging
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
@@ -22,50 +20,51 @@ from chronicle_py.rules.patience import is_suspect
 from chronicle_py.rules.record import Case, Record
 from chronicle_py.runtime.editing import edit, is_locked
 from chronicle_py.runtime.engine import Engine
+from chronicle_py.runtime.lines import Known, Lines
 from chronicle_py.runtime.locks import Key
 from chronicle_py.runtime.passes import Pass
 from chronicle_py.runtime.sender import Senders, Sends
-from chronicle_py.runtime.slots import LOOKING, Gate
+from chronicle_py.runtime.slots import Gate, looking_at
 from chronicle_py.runtime.sweeper import POLL, Faults, Sweeper
 from chronicle_py.runtime.visit import Visit
 from chronicle_py.views import AttentionReason
 
 _SHORTEST_REST = 0.01
-_LONGEST_LINE = 50_000
-_KEPT_BYTES = 16 * 1024 * 1024
-"""Of the records of sagas in line. The rest are read again when their turn comes."""
 
 Attend = Callable[[Visit, StateRecord], Awaitable[None]]
-Line = OrderedDict[Key, tuple[int, StateRecord | None]]
 
 
 class Worker:
     def __init__(self, engine: Engine, senders: Senders, attend: Attend, faults: Faults, works: bool) -> None:
         """Unless it `works`, it only sends what this process publishes, and does what `run_due` finds."""
-        self._faults = faults
         self.writes = 0
         self._engine = engine
         self._senders = senders
         self._attend = attend
+        self._faults = faults
         self._works = works
         self._closed = False
         self._definitions = engine.settings.catalog.definitions
-        self.sweeper = Sweeper(
-            engine, Query([*self._definitions]), self._offer, self._faults, self._forget_others
-        )
-        self._lines: dict[Gate, Line] = {}
+        self._lines, self._known = Lines(), Known()
+        self._feeders: dict[Gate, asyncio.Task[None]] = {}
+        self._throttled: dict[tuple[Gate, Key], asyncio.Task[None]] = {}
+        """The sagas that have left their lines, and wait for a permit."""
         self._overflowed: set[Gate] = set()
-        self._kept_bytes = 0
-        self._known: dict[Key, str] = {}
-        """The due sagas that are in a line or left to other code, and the version at which they were."""
-        self._later: list[tuple[int, Key]] = []
-        """A heap of when those have other work."""
+        self._occupied: set[Key] = set()
+        """Sagas that had another visit when their turn came, which may leave without doing their work."""
+        self.sweeper = Sweeper(
+            engine,
+            Query([*self._definitions]),
+            self._offer,
+            faults,
+            lambda due: self._known.keep_only(due, self._lines),
+        )
 
     async def run(self) -> None:
         engine = self._engine
         while True:
             began, engine.next_sweep = monotonic(), engine.now() + int(POLL * 1000)
-            self._take_later()
+            self._look_again()
             await self.sweeper.look()
             await asyncio.sleep(min(max(monotonic() - began, _SHORTEST_REST), POLL))
             with suppress(TimeoutError):
@@ -75,143 +74,150 @@ class Worker:
                         await engine.sweep_moved.wait()
 
     async def sweep(self) -> None:
-        self._take_later()
+        self._look_again()
         await self.sweeper.sweep_fully()
 
     def close(self) -> None:
         """Start nothing more but sends."""
         self._closed = True
-        for gate, line in self._lines.items():
-            if not isinstance(gate, Sends):
-                line.clear()
+        for task in (
+            *self._throttled.values(),
+            *(task for gate, task in self._feeders.items() if not self._serves(gate)),
+        ):
+            task.cancel()
 
     def take_deferred(self, visit: Visit) -> None:
-        gates = [gate for gate in visit.deferred if self._works or visit.by_worker or isinstance(gate, Sends)]
-        if gates and (stored := visit.journal.stored) is not None:
-            self._line_up(stored, visit.record, gates)
+        if (stored := visit.journal.stored) is None:
+            return
+        gates = {*visit.deferred}
+        if visit.wrote:  # It may have left other work that is due, which sweeps will now pass over.
+            gates |= self._gates_for(visit.key, visit.record)
+            if any(isinstance(gate, Method) and isinstance(gate.mark, UndoMark) for gate in visit.deferred):
+                gates.discard(looking_at(visit.key[0]))
+        if mine := {gate for gate in gates if self._works or visit.by_worker or isinstance(gate, Sends)}:
+            self._line_up(
+                stored, visit.record, mine, in_full=mine == gates and (self._works or visit.by_worker)
+            )
+
+    def _serves(self, gate: Gate) -> bool:
+        return not self._engine.stopping and (not self._closed or isinstance(gate, Sends))
 
     def _offer(self, stored: StateRecord) -> None:
         key = stored.saga, stored.saga_id
-        if self._known.get(key) == stored.version or key in self._engine.visits:
+        if self._known.versions.get(key) == stored.version or key in self._engine.visits:
             return
         try:
             record = self._engine.storage.format.header(stored)
-            now = self._engine.now()
-            gates = {self._gate_for(key, record, task) for task in agenda.tasks(record) if task.due <= now}
+            gates = self._gates_for(key, record)
         except UnreadableSaga:
             record, gates = None, set()
-        self._line_up(stored, record, [*gates] or [LOOKING])
+        self._line_up(stored, record, gates or {looking_at(key[0])}, in_full=True)
 
-    def _gate_for(self, key: Key, record: Record, task: agenda.Task) -> Gate:
+    def _gates_for(self, key: Key, record: Record) -> set[Gate]:
+        now = self._engine.now()
+        return {
+            self._gate_for(key, record, task) or looking_at(key[0])
+            for task in agenda.tasks(record)
+            if task.due <= now
+        }
+
+    def _gate_for(self, key: Key, record: Record, task: agenda.Task) -> Gate | None:
+        """None if that takes a closer look."""
         definition = self._definitions[key[0]]
         if task.kind == "send":
-            return LOOKING if key in self._senders.sending else Sends(task.name)
+            return None if key in self._senders.sending else Sends(task.name)
         if task.kind == "hook":
-            return definition.hooks.get(task.name, LOOKING)
+            return definition.hooks.get(task.name)
         if (
             task.kind == "handler"
             and task.name
             and not (record.running and is_suspect(record.running.backoff))
         ):
-            return definition.route_named(task.name).handler or LOOKING
-        return LOOKING
+            with suppress(UnreadableSaga):
+                return definition.route_named(task.name).handler
+        return None
 
-    def _line_up(self, stored: StateRecord, record: Record | None, gates: list[Gate]) -> None:
-        key, size = (stored.saga, stored.saga_id), len(stored.body)
-        if record is not None and record.large_data is not None:
-            size += record.large_data.size
-        self._note(stored, record)
-        for gate in gates:
-            if self._engine.stopping or (self._closed and not isinstance(gate, Sends)):
-                continue
-            if gate not in self._lines:
-                self._lines[gate] = OrderedDict()
-                self._engine.spawn(self._feed(gate))
-            line = self._lines[gate]
-            if key not in line and len(line) >= _LONGEST_LINE:
+    def _line_up(
+        self, stored: StateRecord, record: Record | None, gates: set[Gate], *, in_full: bool
+    ) -> None:
+        """If the gates cover its due work `in_full`, sweeps pass the saga over."""
+        size = len(stored.body) + (record.large_data.size if record and record.large_data else 0)
+        for gate in filter(self._serves, gates):
+            if (gate, stored[:2]) not in self._throttled and not self._lines.join(gate, stored, size):
                 self._overflowed.add(gate)
-                self._known.pop(key, None)
-                continue
-            self._let_go(line.get(key, (0, None))[1])
-            keeps = self._kept_bytes + len(stored.body) <= _KEPT_BYTES
-            self._kept_bytes += len(stored.body) * keeps
-            line[key] = size, stored if keeps else None
+                in_full = False
+            if gate not in self._feeders:
+                self._feeders[gate] = self._engine.spawn(self._feed(gate))
+        if in_full:
+            self._note(stored, record)
 
     def _note(self, stored: StateRecord, record: Record | None) -> None:
         """Pass this version over in sweeps, until it has other work than it has now."""
-        key, now = (stored.saga, stored.saga_id), self._engine.now()
-        self._known[key] = stored.version
-        if later := [task.due for task in agenda.tasks(record) if task.due > now] if record else []:
-            heapq.heappush(self._later, (min(later), key))
-
-    def _take_later(self) -> None:
         now = self._engine.now()
-        while self._later and self._later[0][0] <= now:
-            if self._known.pop(key := heapq.heappop(self._later)[1], None) is not None:
-                self._engine.spawn(self._offer_afresh(key))
+        later = [task.due for task in agenda.tasks(record) if task.due > now] if record else []
+        self._known.note(stored, min(later, default=None))
+
+    def _look_again(self) -> None:
+        engine = self._engine
+        self._occupied.update(self._known.with_other_work(engine.now()))
+        for key in [key for key in self._occupied if key not in engine.visits]:
+            self._occupied.discard(key)
+            engine.spawn(self._offer_afresh(key))
 
     async def _offer_afresh(self, key: Key) -> None:
-        with suppress(StoreError):
-            if (stored := await self._engine.storage.read(key)) is not None and stored.wake_at is not None:
+        with suppress(StoreError):  # A full sweep follows when the store is back.
+            stored = await self._engine.storage.read(key)
+            if stored is not None and stored.wake_at is not None and stored.wake_at <= self._engine.now():
                 self._offer(stored)
 
-    def _forget_others(self, due: set[Key]) -> None:
-        in_line = [line for line in self._lines.values() if line]
-        self._known = {
-            key: version
-            for key, version in self._known.items()
-            if key in due or any(key in each for each in in_line)
-        }
-
-    def _let_go(self, stored: StateRecord | None) -> None:
-        self._kept_bytes -= len(stored.body) if stored else 0
-
     async def _feed(self, gate: Gate) -> None:
-        line = self._lines[gate]
         try:
-            while line:
+            while (size := self._lines.next_size(gate)) is not None:
                 granted = Pass(self._engine, gate)
-                await granted.wait_for_slot(next(iter(line.values()))[0])
-                if not line:
-                    return granted.release()
-                key, (_, stored) = line.popitem(last=False)
-                self._let_go(stored)
-                task = self._engine.spawn(self._visit(key, stored, granted))
-                task.add_done_callback(lambda done, unused=granted: done.cancelled() and unused.release())  # type: ignore[misc]
+                await granted.wait_for_slot(size)
+                self._engine.spawn(self._in_turn(*self._lines.pop(gate), granted))
         finally:
-            del self._lines[gate]
+            del self._feeders[gate]
             if gate in self._overflowed:
                 self._overflowed.discard(gate)
                 self.sweeper.hurry()
 
-    async def _visit(self, key: Key, stored: StateRecord | None, granted: Pass) -> None:
+    async def _wait_for_permit(self, key: Key, granted: Pass) -> None:
+        """Before the visit, so that the saga is not locked meanwhile."""
+        gate, task = granted.gate, asyncio.current_task()
+        if task and isinstance(gate, Method) and gate.mark.throttle is not None and not self._closed:
+            self._throttled[gate, key] = task
+            try:
+                await granted.wait_for_permit(
+                    gate.mark.throttle, urgent=isinstance(gate.mark, UndoMark), patience=None
+                )
+            finally:
+                self._throttled.pop((gate, key), None)
+
+    async def _in_turn(self, key: Key, stored: StateRecord | None, granted: Pass) -> None:
         engine, gate, visit = self._engine, granted.gate, None
         try:
-            if isinstance(gate, Method) and (throttle := gate.mark.throttle) is not None:
-                # Here, so that the saga is not locked meanwhile.
-                await granted.get_permit(throttle, urgent=isinstance(gate.mark, UndoMark), patience=None)
-            if stored is None or stored.version != self._known.get(key):
+            await self._wait_for_permit(key, granted)
+            if stored is None or stored.version != self._known.versions.get(key):
                 stored = await engine.storage.read(key)
-            self._known.pop(key, None)
-            if stored is None or key in engine.visits or (self._closed and not isinstance(gate, Sends)):
+            self._known.versions.pop(key, None)
+            if stored is None or not self._serves(gate):
                 return
-            visit = Visit(
-                engine,
-                self._definitions[key[0]],
-                key[1],
-                by_worker=self._works or not isinstance(gate, Sends),
-            )
+            if key in engine.visits:
+                self._occupied.add(key)
+                return
+            by_worker = self._works or not isinstance(gate, Sends)
+            visit = Visit(engine, self._definitions[key[0]], key[1], by_worker=by_worker)
             visit.passes = visit.spare = (granted,)
-            await (
-                self._attend(visit, stored)
-                if visit.by_worker
-                else visit.run(_only_send, None, found=stored, patient=False)
-            )
+            if by_worker:
+                await self._attend(visit, stored)
+            else:
+                await visit.run(_only_send, None, found=stored, patient=False)
             self.writes += visit.wrote
         except SagaBusy:
             pass
         except StoreError as error:
-            self._known.pop(key, None)
+            self._known.versions.pop(key, None)
             self._faults.report(error)
         except UnreadableSaga as error:
             await self._leave_to_others(key, error)

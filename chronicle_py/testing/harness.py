@@ -29,7 +29,6 @@ from chronicle_py.testing.late import LateEffects
 from chronicle_py.testing.planning import Planning, SagaType
 from chronicle_py.testing.process import Process
 from chronicle_py.testing.script import Crashed
-from chronicle_py.testing.throttles import unpace
 
 T = TypeVar("T")
 
@@ -221,7 +220,6 @@ class SagaHarness(Planning):
 
     async def _start(self) -> None:
         await self.coordinator.start()
-        unpace(self.coordinator._engine())
 
     async def _let_run(self, process: Process, task: asyncio.Task[Any]) -> bool:
         """True once the task is done; False if it can go on only when the clock moves."""

@@ -1,0 +1,94 @@
+"""The rules by which processes share a throttle's record."""
+
+import random
+from dataclasses import dataclass, field
+
+import pytest
+
+from chronicle_py.rules.permits import Claim, Limits, Permits, earliest_start, trade
+
+LEASE = 3000
+
+
+@dataclass
+class Process:
+    slots: int = 0
+    tokens: int = 0
+    busy: int = 0
+    promised: int = 0
+    spent: list = field(default_factory=list)
+    until: int = 0
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_order_of_trades_starts_and_deaths_exceeds_the_limits(seed):
+    chance = random.Random(seed)
+    limits = Limits(chance.choice([None, 1, 7]), chance.choice([1, 5, 150]), chance.choice([100, 1000]))
+    permits, now, starts = Permits(), 0, []
+    processes = {f"process {number}": Process() for number in range(4)}
+    for turn in range(2000):
+        now += chance.randint(0, 12)
+        name = chance.choice([*processes])
+        process = processes[name]
+        match chance.choices(["trade", "take", "start", "end", "die"], [100, 100, 100, 100, 1])[0]:
+            case "trade":
+                wishes = chance.randint(0, 60), chance.random() < 0.1, chance.randint(0, 5)
+                claim = Claim(process.busy, process.promised, process.spent, *wishes)
+                deal = trade(permits, limits, name, claim, LEASE, now)
+                permits, process.slots, process.tokens = deal.permits, deal.slots, deal.tokens
+                process.spent, process.until = [], now + LEASE
+            case "take" if now < process.until:
+                room = process.tokens if limits.slots is None else max(process.slots - process.busy, 0)
+                count = min(room, process.tokens)
+                process.busy, process.promised = process.busy + count, process.promised + count
+                process.tokens -= count
+            case "start" if now < process.until:
+                starts += [now] * process.promised
+                process.spent += [now] * process.promised
+                process.promised = 0
+            case "end":
+                process.busy = chance.randint(process.promised, process.busy)
+            case "die":
+                del processes[name]
+                processes[f"successor {turn}"] = Process()
+        assert limits.slots is None or sum(each.busy for each in processes.values()) <= limits.slots
+        assert len(permits.cooling) < 500
+
+    assert len(starts) > 5
+    assert all(
+        late - early > limits.period for early, late in zip(starts, starts[limits.tokens :], strict=False)
+    )
+
+
+def after_trades(limits, *claims, now=0):
+    permits, got = Permits(), {}
+    for name, claim in claims:
+        got[name] = deal = trade(permits, limits, name, claim, LEASE, now)
+        permits = deal.permits
+    return got
+
+
+def test_slots_are_evened_out_as_calls_end():
+    limits, hungry = Limits(10, None, 1000), Claim(waiting=100)
+    claims = [("a", hungry), ("b", hungry), ("a", Claim(busy=10, waiting=90))]
+    assert after_trades(limits, *claims, ("b", hungry))["b"].slots == 0
+    got = after_trades(limits, *claims, ("a", Claim(busy=5, waiting=90)), ("b", hungry))
+    assert (got["a"].slots, got["b"].slots) == (5, 5)
+
+
+def test_two_processes_that_came_together_agree_on_who_goes_first():
+    limits, hungry = Limits(1, None, 1000), Claim(waiting=1)
+    got = after_trades(
+        limits, ("c", hungry), ("a", hungry), ("b", hungry), ("c", Claim()), ("b", hungry), ("a", hungry)
+    )
+    assert (got["a"].slots, got["b"].slots) == (1, 0)
+
+
+def test_a_process_without_a_slot_gets_no_tokens_to_sit_on():
+    got = after_trades(Limits(1, 10, 1000), ("a", Claim(waiting=5)), ("b", Claim(waiting=5, expected=1)))
+    assert (got["a"].tokens, got["b"].tokens) == (1, 0)
+
+
+@pytest.mark.parametrize(("ahead", "at"), [(0, 50), (1, 300), (2, 300), (3, 900), (4, 1050), (7, 1900)])
+def test_the_earliest_start_counts_the_calls_ahead(ahead, at):
+    assert earliest_start([(300, 2), (900, 1)], Limits(None, 4, 1000), ahead, now=50) == at
