@@ -71,9 +71,15 @@ def prevailing(standing: Ending | None, later: Ending) -> Ending:
 
 def was_cut_off(ending: Ending) -> bool:
     """Whether the call got no answer, so that its effect may still be on its way."""
-    if isinstance(ending, Failed):
-        return ending.timed_out or is_outage(ending.error)
+    if isinstance(ending, Failed | Rejected):
+        return (isinstance(ending, Failed) and ending.timed_out) or _got_no_answer(ending.error)
     return isinstance(ending, Interrupted) and ending.cut_off
+
+
+def _got_no_answer(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return any(map(_got_no_answer, error.exceptions))
+    return is_outage(error)
 
 
 def heals(error: Exception, rulebook: Rulebook, step_outages: Sequence[StepFailed] = ()) -> bool:
