@@ -19,6 +19,7 @@ _MODULES = {
     "cases.shapes": ["payload", "dispatch", "burst", "endurance", "start_up"],
     "cases.contention": ["hot_saga"],
     "cases.backlogs": ["recovery", "due_timers", "unsent", "sleeping_timers", "beside_failures"],
+    "cases.pressure": ["beside_waiting", "large_backlog", "shared_throttle"],
     "cases.step_groups": ["step_group"],
     "cases.telemetry": ["telemetry"],
     "cases.consumers": ["consumers", "traffic"],
@@ -28,6 +29,7 @@ CASES = {name: f"benchmarks.{module}:{name}" for module, names in _MODULES.items
 _DURABLE = [
     *("floor", "long_log", "crowded", "endurance", "hot_saga"),
     *("recovery", "due_timers", "unsent", "sleeping_timers", "consumers"),
+    *("beside_waiting", "large_backlog", "shared_throttle"),
 ]
 _STORES = {
     **dict.fromkeys(_DURABLE, ("sqlite", "postgres", "redis", "mongo")),

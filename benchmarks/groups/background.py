@@ -23,6 +23,26 @@ def backlogs(shrink: int) -> Iterator[Row]:
         yield growth(f"{count // 10:,} {things} of one saga", "µs each", "us", small, large, LINEAR)
 
 
+def waiting_work(shrink: int) -> Iterator[Row]:
+    count = 10_000 // shrink
+    for kind, things in enumerate(["hung sends", "hung undos", "throttled messages", "unreadable sagas"]):
+        run, what = trial("beside_waiting", kind=kind, count=count, once=True), f"Beside {count:,} {things}"
+        yield Row(f"{what}: the latest of other timers", "ms late", run["late_ms"], at_most=1000)
+        yield Row(f"{what}: the waiting work", "% of a core", run["idle_percent"], at_most=5)
+    run = trial("large_backlog", count=count // 10, once=True)
+    yield Row(f"A backlog of {count // 10:,} sagas of 200 KB: peak memory", "MB", run["peak_mb"], at_most=200)
+
+
+def throttles() -> Iterator[Row]:
+    for rate in 20, 1000:
+        run, what = (
+            trial("shared_throttle", rate=rate, once=True),
+            f"A throttle of {rate:,} a second on 4 processes",
+        )
+        yield Row(f"{what}: the most in any second", "of its rate", run["most"], at_most=1)
+        yield Row(f"{what}: kept up", "of its rate", run["reached"], at_least=0.9)
+
+
 def failing_sagas() -> Iterator[Row]:
     beside, usual = trial("beside_failures")["rate"], trial("chronicle")["rate"]
     yield Row("Beside sagas that keep failing", "sagas/s", beside, "without them", usual, at_least=0.9)
@@ -43,4 +63,12 @@ def telemetry() -> Iterator[Row]:
 
 
 def rows(store: str, shrink: int) -> list[Row]:
-    return [*sleeping_timers(shrink), *backlogs(shrink), *failing_sagas(), *step_groups(shrink), *telemetry()]
+    return [
+        *sleeping_timers(shrink),
+        *backlogs(shrink),
+        *waiting_work(shrink),
+        *throttles(),
+        *failing_sagas(),
+        *step_groups(shrink),
+        *telemetry(),
+    ]
