@@ -33,7 +33,7 @@ class Share(Part, frozen=True):
     urgent: bool = False
     """An undo is waiting."""
     served: int = 0
-    """When it came, or last got what it had none of. Who has waited longest goes first."""
+    """When it came, or its turn last began or ended. Who has waited longest goes first."""
 
 
 class Permits(Part, frozen=True):
@@ -92,7 +92,7 @@ def trade(permits: Permits, limits: Limits, me: str, claim: Claim, lease: int, n
         free -= sum(share.tokens for share in others.values())
         tokens = _deal(free, {**others, me: mine}, "wants_tokens", now)[me]
         mine = replace(mine, tokens=claim.promised + tokens, wants_tokens=wanted - tokens)
-    if tokens if limits.slots is None else slots and not before.slots:
+    if tokens if limits.slots is None else bool(mine.slots) != bool(before.slots):
         mine = replace(mine, served=now)
     is_idle = not (mine.slots or mine.tokens or mine.wants_slots or mine.wants_tokens)
     return Trade(Permits(others if is_idle else {**others, me: mine}, cooling), slots, tokens)
@@ -114,9 +114,11 @@ def earliest_start(cooling: Iterable[tuple[int, int]], limits: Limits, ahead: in
 def _deal(count: int, shares: Mapping[str, Share], wants: str, now: int) -> dict[str, int]:
     """Evenly among those who want some: first those with an undo waiting, and then the rest."""
 
-    def priority(name: str) -> tuple[bool, int, str]:
+    def priority(name: str) -> tuple[int, int, str]:
+        """Those whose turn it is, those with no slot, and then those who have had their turn."""
         share = shares[name]
-        return not (share.slots and now - share.served < _TURN), share.served, name
+        rank = 1 if not share.slots else 0 if now - share.served < _TURN else 2
+        return rank, share.served, name
 
     dealt = dict.fromkeys(sorted(shares, key=priority), 0)
     for urgent in True, False:

@@ -55,6 +55,8 @@ class Known:
 
     def __init__(self) -> None:
         self.versions: dict[Key, str] = {}
+        self.reported: set[Key] = set()
+        """The sagas that have been logged as unreadable."""
         self._later: list[tuple[int, Key]] = []
         """A heap of when those sagas have other work."""
         self._unseen: set[Key] = set()
@@ -75,4 +77,5 @@ class Known:
         for key in unseen & self._unseen:
             del self.versions[key]
         self._unseen = unseen
+        self.reported = {key for key in self.reported if key in due or key in self.versions}
         self._later = sorted({each for each in self._later if each[1] in self.versions or each[1] in due})

@@ -228,7 +228,9 @@ class Worker:
     async def _leave_to_others(self, key: Key, error: UnreadableSaga) -> None:
         """Note the error for operators. The saga stays due, for a process that can read it."""
         engine, record = self._engine, None
-        engine.log(key, logging.ERROR, f"is left to another process: {error}")
+        if key not in self._known.reported:
+            self._known.reported.add(key)
+            engine.log(key, logging.ERROR, f"is left to another process: {error}")
 
         def note(machine: Machine, _: object) -> None:
             if not (machine.record.purged or (stored and is_locked(stored, machine.record, engine.now()))):

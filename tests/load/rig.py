@@ -141,11 +141,10 @@ def waiting_for(coordinator, throttle):
     return share._stock.waiting() if share else 0
 
 
-def asks_urgently(coordinator, throttle):
-    """Whether the throttle's record says that an undo waits in this process."""
-    return any(
-        each.urgent for each in coordinator._engine().throttles[throttle.name]._permits.shares.values()
-    )
+def shares_known_to(coordinator, throttle):
+    """What the throttle's record said of each process, when this one last saw it."""
+    share = coordinator._engine().throttles.get(throttle.name)
+    return share._permits.shares.values() if share else ()
 
 
 async def until_waiting(coordinator, throttle, count):

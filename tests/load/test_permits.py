@@ -84,6 +84,16 @@ def test_two_processes_that_came_together_agree_on_who_goes_first():
     assert (got["a"].slots, got["b"].slots) == (1, 0)
 
 
+def test_one_slot_goes_round_all_the_processes_that_want_it():
+    limits, permits, holders = Limits(1, None, 1000), Permits(), []
+    for now in range(0, 6000, 50):
+        deal = trade(permits, limits, name := "aabbcc"[now // 50 % 6], Claim(waiting=5), LEASE, now)
+        permits = deal.permits
+        if deal.slots and holders[-1:] != [name]:
+            holders.append(name)
+    assert holders[:6] == list("abcabc")
+
+
 def test_a_process_without_a_slot_gets_no_tokens_to_sit_on():
     got = after_trades(Limits(1, 10, 1000), ("a", Claim(waiting=5)), ("b", Claim(waiting=5, expected=1)))
     assert (got["a"].tokens, got["b"].tokens) == (1, 0)

@@ -13,11 +13,11 @@ from tests.load.rig import (
     Next,
     Part,
     Tick,
-    asks_urgently,
     completed,
     in_memory,
     send,
     send_each,
+    shares_known_to,
     until_waiting,
     waiting_for,
 )
@@ -160,7 +160,7 @@ async def test_an_undo_goes_before_handlers_that_have_waited_longer(start, servi
     await until_waiting(coordinator, ONE, 3)
     undo = asyncio.create_task(send(undoer, Fail(id="paid")))
     await until_waiting(undoer, ONE, 1 if elsewhere else 4)
-    await eventually(lambda: asks_urgently(undoer, ONE))
+    await eventually(lambda: any(share.urgent for share in shares_known_to(undoer, ONE)))
     clock.advance(1)
 
     service.let_go(service.began[1])
