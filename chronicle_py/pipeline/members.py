@@ -15,6 +15,7 @@ from chronicle_py.rules.endings import Ending, Failed, Interrupted, Rejected, Re
 from chronicle_py.rules.entries import NO_PAYLOAD, AttemptFailed, Ended, Place, Resumed, Started
 from chronicle_py.rules.history import Logged
 from chronicle_py.rules.keys import seed_from
+from chronicle_py.rules.states import COMPLETED
 from chronicle_py.runtime import clearance
 from chronicle_py.runtime.invoke import invoke
 from chronicle_py.runtime.passes import Pass
@@ -44,13 +45,15 @@ async def run_member(
     assert method is not None
     entry = logged.entry if logged else _entry_for(handler, member, place)
     attempts, failures = (logged.attempts, logged.failures) if logged else (0, 0)
-    follows_doubt, message = attempts > 0, member.copy
+    follows_doubt, message = attempts > (logged.harmless if logged else 0), member.copy
     granted: Pass | None = None
     try:
         while not handling.asked_to_reject(visit.record):
             if method.needs_pass or visit.by_worker:
                 granted = await clearance.clear(visit, method, in_place=True, again=granted)
             await visit.lease.make_room()
+            if place.call > 1 or place.size is not None:
+                machine.keep_data_in_log(engine.now())
             if attempts:
                 machine.log(Resumed(member.sequence), engine.now())
             else:
@@ -62,7 +65,7 @@ async def run_member(
                 if attempts == 1:
                     machine.log(Ended(member.sequence, EffectStatus.IGNORED), engine.now())
                 else:
-                    machine.log(AttemptFailed(member.sequence, handling.STOPPED), engine.now())
+                    machine.log(AttemptFailed(member.sequence, handling.STOPPED, harmless=True), engine.now())
                 return not stopped
 
             job = Job(
@@ -84,16 +87,15 @@ async def run_member(
             if not isinstance(ending, Interrupted):
                 await _finish(turn, job, member, ending, data, follows_doubt)
                 return True
+            error, counted = describe(ending.error), ending.pause is not None
+            harmless = handling.is_harmless(ending, route)
             machine.log(
-                AttemptFailed(
-                    member.sequence, describe(ending.error), ending.cut_off, ending.pause is not None
-                ),
-                engine.now(),
+                AttemptFailed(member.sequence, error, ending.cut_off, counted, harmless), engine.now()
             )
             if not ending.in_place:
                 member.ending = ending
                 return True
-            failures, follows_doubt = failures + 1, follows_doubt or not handling.is_harmless(ending, route)
+            failures, follows_doubt = failures + 1, follows_doubt or not harmless
             await _pause(handler, ending.pause or 0)
             message = route.codec.copy(member.payload)
         return False
@@ -137,6 +139,7 @@ async def _finish(
         entry.rejects = isinstance(ending, Rejected)
         machine.errors["handler", job.sequence] = ending.error
     machine.log(entry, now, result or NO_PAYLOAD)
-    if not entry.outage:
+    runs_again = entry.outage or (entry.error is not None and visit.record.state is COMPLETED)
+    if not runs_again:
         machine.make_progress(now)
     visit.lease.save_soon()

@@ -1,9 +1,11 @@
 """Gives steps their handler's data to read, and notices when one changes it.
 
-Small data is copied for each step. Copying large data so would be quadratic. There a group shares one copy,
-and steps in a row read the handler's own, but for the first, second, fourth and so on, which get a copy.
+Small data is copied for each step. Copying large data so would be quadratic. There steps read the
+handler's own, but for the first, second, fourth and so on of each type, which get a copy.
+A group counts as one step, and shares its copy.
 """
 
+from collections import Counter
 from typing import Any
 
 from chronicle_py.errors import SagaUsageError, UnstorableValue
@@ -15,7 +17,7 @@ _SMALL = 16 * 1024
 class StepData:
     def __init__(self, handler: Turn) -> None:
         self._handler = handler
-        self._large_reads = 0
+        self._large_reads: Counter[str] = Counter()
         self._in_group = False
         self._raw: bytes | None = None
         self._shared: Any = None
@@ -27,14 +29,14 @@ class StepData:
         if self._shared is not None:
             return self._shared
         if self._raw is None:
-            reads = self._large_reads
-            if reads & (reads + 1) and not self._in_group:
-                self._large_reads += 1
+            reads = self._large_reads[name := step.call.method.name]
+            if reads & (reads + 1):
+                self._large_reads[name] += 1
                 self._shared = self._handler.data
                 return self._shared
             _ = self._handler.data  # Settles any default that the stored form lacks, which may be random.
             self._raw = self._handler.freeze()
-            self._large_reads = reads + 1 if len(self._raw) > _SMALL else 0
+            self._large_reads[name] = reads + 1 if len(self._raw) > _SMALL else 0
         step.base, copy = self._raw, step.visit.definition.data.load(self._raw)
         if self._in_group and len(self._raw) > _SMALL:
             self._shared = copy

@@ -40,6 +40,8 @@ class _Walk:
         self._visit = visit
         self._plan = plan
         self._has_data = visit.definition.data_type is not type(None)
+        self._data_is_steady = False
+        """The latest undo left it as it was."""
         self._taken: dict[int, Logged] = {}
         self._ahead: list[tuple[int, int]] = []
         """A heap of the effects still to try, by descending rank and sequence."""
@@ -160,6 +162,9 @@ class _Walk:
 
     async def _attempt(self, effect: Logged, granted: Pass, alone: bool) -> bool:
         route = self._visit.definition.route_named(effect.name)
+        machine, data = self._visit.machine, self._visit.machine.data
+        if self._data_is_steady:
+            machine.keep_data_in_log(self._visit.engine.now())
         self._running += 1
         try:
             return await undo.attempt(self._visit, self._plan.history, effect, route, granted, alone)
@@ -167,5 +172,6 @@ class _Walk:
             self.unreadable = self.unreadable or error
             return True
         finally:
+            self._data_is_steady = machine.data is data
             self._running -= 1
             self._one_ended.set()

@@ -65,7 +65,7 @@ def prevailing(standing: Ending | None, later: Ending) -> Ending:
     if isinstance(standing, Rejected) and isinstance(later, Returned):
         return Rejected(standing.error, standing.declined, later.value)
     if isinstance(standing, Interrupted) and isinstance(later, Interrupted):
-        return later if standing.pause is not None and (later.pause or 0) > standing.pause else standing
+        return later if (later.pause or 0) > (standing.pause or 0) else standing
     return standing
 
 

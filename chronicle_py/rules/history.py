@@ -112,6 +112,8 @@ class Logged:
     attempts = 0
     failures = 0
     """Those that its `retry` has counted."""
+    harmless = 0
+    """How many of a step's attempts are known to have done nothing."""
     cut_off = False
     """Some attempt got no answer."""
     error: Failure | None = None
@@ -177,6 +179,7 @@ class Logged:
             case AttemptFailed():
                 self.cut_off |= entry.cut_off
                 self.failures += entry.counted
+                self.harmless += entry.harmless or self.proof == "no_effect"
                 self.status, self.error = EffectStatus.INTERRUPTED, entry.error
                 self.ending = self.proof = None
             case Ended():
@@ -251,5 +254,6 @@ class History:
             if step.ending is None:
                 step.cut_off |= step.status is EffectStatus.RUNNING
                 step.status = EffectStatus.INTERRUPTED
+                step.proof = "no_effect" if step.harmless == step.attempts else None
                 step.ending = Ended(step.sequence, step.status, at=parent.at, writer=parent.writer)
                 self.touched.append(step)

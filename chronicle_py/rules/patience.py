@@ -46,8 +46,8 @@ def after_failure(
 def after_cut(earlier: Backoff | None, crashed: bool, first_use: int, now: int) -> Backoff:
     """An attempt with no recorded end counts as failed, so that code which kills its process is found."""
     crashes = (earlier.crashes if earlier else 0) + crashed
-    # One restart in the middle of an outage is no reason to stop waiting for its end.
-    heals = earlier is not None and earlier.heals and crashes < SUSPECT_AFTER
+    # Until it has died alone, as a suspect, a crash is no reason to stop waiting for an outage's end.
+    heals = earlier is not None and earlier.heals and crashes <= SUSPECT_AFTER
     backoff = after_failure(earlier, CUT_SHORT, heals, first_use, now, 0)
     return replace(backoff, due=backoff.due and AT_ONCE, crashes=crashes)
 

@@ -28,13 +28,18 @@ def obstacle(effect: Logged, policy: UndoPolicy | None, now: int) -> UndoDecided
         error = "ResultUnknown", f"{policy.name} requires a result, and the handler did not return one"
     elif undo.unended >= PATIENT.attempts:
         error = "Interrupted", f"{policy.name} was cut short {undo.unended} times; it may crash its process"
-    elif (
-        undo.reason and undo.error and policy.retry is None and patience.has_expired(undo.first_use or 0, now)
-    ):
+    elif undo.error and policy.retry is None and _has_overslept(effect, now):
         error = undo.error
     else:
         return None
     return UndoDecided(effect.sequence, compensation=_MANUAL, reason=reason, error=error)
+
+
+def _has_overslept(effect: Logged, now: int) -> bool:
+    """No worker came until the key of a failing undo was too old. An operator's retry still goes ahead."""
+    undo = effect.undo
+    unasked = undo.flagged is not None and (undo.reason is not None or undo.unended > 0)
+    return unasked and patience.has_expired(undo.first_use or now, now)
 
 
 def start(effect: Logged, policy: UndoPolicy) -> UndoStarted:

@@ -18,7 +18,8 @@ def review(visit: Visit) -> bool:
 
 def _has_run_for(turn: Turn, now: int) -> float:
     waited = turn.stopwatch.waited * 1000 if turn.stopwatch else 0
-    return now - turn.began - waited if turn.began else 0
+    turn.first_seen = turn.first_seen or turn.began or now
+    return now - turn.first_seen - waited
 
 
 def _case(turn: Turn, now: int) -> Case:

@@ -115,7 +115,7 @@ class World:
             die()
         if times:
             self.faults[name] = error, times - 1, landed
-            raise error
+            raise error.with_traceback(None)
 
     def _record(self, call):
         with self.path.open("a") as ledger:
