@@ -1,7 +1,9 @@
 """Takes mail to its sagas, in order."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
+from time import monotonic
 
 from msgspec.structs import replace
 
@@ -15,6 +17,7 @@ from chronicle_py.pipeline.seeker import Addressed
 from chronicle_py.provider.records import END_OF_TIME, StateRecord
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.passes import Pass
+from chronicle_py.runtime.slots import Gate
 from chronicle_py.runtime.visit import Visit
 from chronicle_py.stored.storage import SHELF
 from chronicle_py.views import SagaResult
@@ -22,17 +25,23 @@ from chronicle_py.views import SagaResult
 Address = tuple[str, str]
 """The name and the label of some mail."""
 
+_SLOT_PATIENCE = 0.2
+
 
 class Delivery:
     """Of all the mail at one address. Whatever can't be delivered holds up the mail behind it."""
 
-    def __init__(self, engine: Engine, definition: Definition, granted: Pass | None = None) -> None:
+    def __init__(
+        self, engine: Engine, definition: Definition, granted: Pass | None, stuck: dict[Gate, float]
+    ) -> None:
+        """`stuck` is shared by deliveries, and says until when a handler's slots aren't worth waiting for."""
         self.page: Sequence[StateRecord] = ()
         """The mail in hand. If the delivery raises, the first of it is what could not be delivered."""
         self.progress = 0
         self._engine = engine
         self._definition = definition
         self._granted = granted
+        self._stuck = stuck
         self._deletions: Deletions = {}
 
     async def run(self, address: Address) -> None:
@@ -46,7 +55,8 @@ class Delivery:
 
     async def _to_associated(self, page: Sequence[StateRecord]) -> int:
         engine, definition = self._engine, self._definition
-        self._give_up_slot()
+        if self._granted is not None:  # It may wait long for a lock.
+            self._granted.release()
         for done, stored in enumerate(page):
             self.page = page[done:]
             addressed = mailbox.open_mail(engine, definition, stored)
@@ -57,10 +67,14 @@ class Delivery:
 
     async def _to_saga(self, first: Addressed, page: Sequence[StateRecord]) -> int:
         engine, self._deletions = self._engine, {}
-        if (self._definition.name, first.saga_id) in engine.visits:
-            self._give_up_slot()
+        key, passes = (self._definition.name, first.saga_id), [self._granted] if self._granted else []
+        if passes and (handler := first.route.handler) is not None and key not in engine.visits:
+            passes.append(await self._slot_for(handler, len(page[0].body)))
+        if key in engine.visits:  # It may wait long for the lock.
+            while passes:
+                passes.pop().release()
         visit = Visit(engine, self._definition, first.saga_id, by_worker=True)
-        visit.passes = visit.spare = (self._granted,) if self._granted else ()
+        visit.passes = visit.spare = tuple(passes)
         self._granted = None
         try:
             await visit.run(self._take_in, first, likely_new=first.route.starts, patient=False)
@@ -113,11 +127,16 @@ class Delivery:
                     return True
         return False
 
-    def _give_up_slot(self) -> None:
-        """Before what may be a long wait for a saga's lock."""
-        if self._granted is not None:
-            self._granted.release()
-            self._granted = None
+    async def _slot_for(self, handler: Gate, size: int) -> Pass:
+        """A message that gets none is parked, which costs more. So it waits a moment, if the slots move."""
+        granted = Pass(self._engine, handler)
+        if not granted.take_slot(size) and self._stuck.get(handler, 0) < monotonic():
+            try:
+                async with asyncio.timeout(_SLOT_PATIENCE):
+                    await granted.wait_for_slot(size)
+            except TimeoutError:
+                self._stuck[handler] = monotonic() + 10 * _SLOT_PATIENCE
+        return granted
 
 
 def fan_out(engine: Engine, place: Place, source: str) -> FanOut:

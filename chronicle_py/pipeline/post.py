@@ -2,20 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from chronicle_py.context import SagaContext
 from chronicle_py.errors import EncryptedSaga, InboxFull, SagaBusy, StoreError, UnreadableSaga, describe
-from chronicle_py.pipeline import placeholders, seeker
+from chronicle_py.pipeline import placeholders
 from chronicle_py.pipeline.delivery import Address, Delivery
+from chronicle_py.pipeline.submitting import Submitter
 from chronicle_py.provider.records import Query, StateRecord, Write
 from chronicle_py.rules.entries import NO_PAYLOAD, Received
 from chronicle_py.rules.record import Waiting
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.passes import Pass
-from chronicle_py.runtime.slots import MAIL
+from chronicle_py.runtime.slots import MAIL, Gate
 from chronicle_py.runtime.sweeper import POLL, Faults
 from chronicle_py.runtime.visit import Visit
 from chronicle_py.stored import mail
@@ -26,7 +28,7 @@ _OWN_FIRST = 400
 """How long other processes leave mail to the worker of the process that submitted it."""
 _QUICK_POLL = 0.02
 _LONGEST_PAUSE = 60_000
-_MOST_IN_HAND = 2000
+_MOST_IN_HAND = 50_000
 """Addresses. Mail for any more stays in the store until a sweep comes to it."""
 
 
@@ -42,27 +44,21 @@ class Post:
         }
         self._in_hand: dict[Address, bool] = {}
         """Whether more may have come since it was last read."""
+        self._line: deque[tuple[Address, int]] = deque()
+        """Those in hand that wait for a slot, each with the size of its mail."""
+        self._served = 0
         self._resting: dict[Address, int] = {}
         """When to try again where the first mail can't be delivered."""
-        self._latest = 0
+        self._stuck: dict[Gate, float] = {}
+        self._submitter = Submitter(engine)
         self._poll = POLL
         self._expected = asyncio.Event()
 
-    async def write(self, message: Any, context: SagaContext, in_transaction: bool) -> list[StateRecord]:
-        """The mail for each saga class that takes the message, not yet stored. It raises if any refuses."""
-        engine, records = self._engine, []
-        found = await _with_ids(seeker.seek(engine, message, context))
-        now = engine.now()
-        self._latest = since = max(self._latest, now)  # A clock that steps back must not reorder.
-        wake_at = now + (_OWN_FIRST if self._works and not in_transaction else 0)
-        for each, saga_id in found:
-            envelope = each.envelope
-            keys = envelope.keys or (envelope.seed,)
-            note = Mail(each.route.name, envelope.origin, envelope.seed, keys, saga_id, each.association)
-            records.append(
-                mail.record_for(engine.storage, each.definition.name, note, envelope.payload, since, wake_at)
-            )
-        return records
+    def write(self, message: Any, context: SagaContext, in_transaction: bool) -> Awaitable[list[StateRecord]]:
+        """The message's mail, not yet stored."""
+        return self._submitter.write(
+            message, context, _OWN_FIRST if self._works and not in_transaction else 0
+        )
 
     async def store(self, records: Sequence[StateRecord]) -> None:
         storage = self._engine.storage
@@ -74,8 +70,8 @@ class Post:
 
     def hurry(self, address: Address, size: int = 0) -> None:
         """Deliver what is there without waiting for a sweep, if this process has a worker."""
-        if self._works and (address in self._in_hand or len(self._in_hand) < _MOST_IN_HAND):
-            self._offer(address, size, None)
+        if self._works:
+            self._offer(address, size)
 
     def expect(self) -> None:
         """A transaction of this process has mail, and is likely to commit soon."""
@@ -89,7 +85,10 @@ class Post:
             except StoreError as error:
                 self._faults.report(error)
             self._expected.clear()
+            end_of_line = self._served + len(self._line)
             await asyncio.sleep(_QUICK_POLL)
+            while self._served < end_of_line:  # Or each sweep would read the whole backlog again.
+                await asyncio.sleep(_QUICK_POLL)
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._poll - _QUICK_POLL):
                     await self._expected.wait()
@@ -109,48 +108,58 @@ class Post:
             for stored in page:
                 if (address := (stored.saga, stored.label)) in met:
                     behind.append(stored)
-                    continue
-                met.add(address)
-                granted = None
-                if address not in self._in_hand:
-                    await (granted := Pass(engine, MAIL)).wait_for_slot(len(stored.body))
-                self._offer(address, 0, granted)
+                else:
+                    met.add(address)
+                    self._offer(address, len(stored.body))
             looks = ((each, self._next_look(each)) for each in behind)
             await asyncio.gather(*(self._wake(each, at) for each, at in looks if at != each.wake_at))
+            if len(self._in_hand) >= _MOST_IN_HAND:
+                return
 
     async def deliver_one(self, key: tuple[str, str]) -> None:
         """Some mail and all that is ahead of it, if it is still there. It raises if that can't be done."""
         storage = self._engine.storage
         if (stored := await storage.read(key)) is not None:
             try:
-                await Delivery(self._engine, self._definitions[key[0]]).run((stored.saga, stored.label))
+                await Delivery(self._engine, self._definitions[key[0]], None, {}).run((key[0], stored.label))
             except (SagaBusy, UnreadableSaga):
                 if await storage.read(key) is not None:
                     raise
 
-    def _offer(self, address: Address, size: int, granted: Pass | None) -> None:
-        if address not in self._in_hand:
-            self._engine.spawn(self._keep_delivering(address, size, granted))
-        elif granted is not None:
-            granted.release()
-        self._in_hand[address] = True
+    def _offer(self, address: Address, size: int) -> None:
+        if address in self._in_hand:
+            self._in_hand[address] = True
+        elif len(self._in_hand) < _MOST_IN_HAND:
+            self._in_hand[address] = False
+            self._line.append((address, size))
+            if len(self._line) == 1:
+                self._engine.spawn(self._feed())
 
-    async def _keep_delivering(self, address: Address, size: int, granted: Pass | None) -> None:
+    async def _feed(self) -> None:
+        """An address that waits for a slot costs no task."""
+        while self._line:
+            address, size = self._line[0]
+            await (granted := Pass(self._engine, MAIL)).wait_for_slot(size)
+            self._line.popleft()
+            self._served += 1
+            self._engine.spawn(self._serve(address, size, granted))
+
+    async def _serve(self, address: Address, size: int, granted: Pass) -> None:
+        self._in_hand[address] = False
         try:
-            while self._in_hand[address]:
-                if granted is None:
-                    await (granted := Pass(self._engine, MAIL)).wait_for_slot(size)
-                self._in_hand[address] = False
-                await self._deliver(address, granted)
-                granted = None
+            await self._deliver(address, granted)
         except StoreError as error:
+            self._in_hand[address] = False
             if not self._engine.stopping:
                 self._faults.report(error)
         finally:
-            del self._in_hand[address]
+            granted.release()
+            has_more = self._in_hand.pop(address)
+        if has_more:
+            self._offer(address, size)
 
     async def _deliver(self, address: Address, granted: Pass) -> None:
-        delivery = Delivery(self._engine, self._definitions[address[0]], granted)
+        delivery = Delivery(self._engine, self._definitions[address[0]], granted, self._stuck)
         try:
             await delivery.run(address)
         except (InboxFull, UnreadableSaga) as error:
@@ -166,7 +175,6 @@ class Post:
                 await self._wake(first, self._engine.now())
         finally:
             self.delivered += delivery.progress
-            granted.release()
 
     def _next_look(self, stored: StateRecord) -> int:
         now, wake_at = self._engine.now(), stored.wake_at or 0
@@ -203,24 +211,3 @@ class Post:
             with suppress(SagaBusy, UnreadableSaga):  # It is there already.
                 await visit.run(park, None, likely_new=True, patient=False)
             self.delivered += visit.wrote
-
-
-async def _with_ids(found: Sequence[seeker.Addressed | Exception]) -> list[tuple[seeker.Addressed, str]]:
-    usual = [(each, each.saga_id) for each in found if not (isinstance(each, Exception) or each.resolving)]
-    if len(usual) == len(found):
-        return usual
-    ends = await asyncio.gather(*map(_with_id, found), return_exceptions=True)
-    if errors := [each for each in ends if isinstance(each, BaseException)]:
-        raise errors[0]
-    return [each for each in ends if isinstance(each, tuple)]
-
-
-async def _with_id(found: seeker.Addressed | Exception) -> tuple[seeker.Addressed, str]:
-    if isinstance(found, Exception):
-        raise found
-    if found.resolving is None:
-        return found, found.saga_id
-    try:
-        return found, seeker.saga_id_of(found.definition, found.route, await found.resolving.in_order())
-    finally:
-        found.resolving.make_way()
