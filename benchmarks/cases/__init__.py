@@ -11,9 +11,11 @@ _MODULES = {
     "orders": ["chronicle"],
     "peers.floor": ["floor"],
     "peers.on_dbos": ["dbos"],
+    "peers.on_dbos_queue": ["dbos_queue"],
     "peers.on_eventsourcing": ["eventsourcing"],
     "peers.on_cqrs": ["python_cqrs"],
     "cases.interfaces": ["steps", "plain_handlers", "blocking", "two_part", "latency"],
+    "cases.application": ["submitted", "associated", "fan_out", "pure", "pure_steps"],
     "cases.long_log": ["long_log"],
     "cases.crowded": ["crowded"],
     "cases.shapes": ["payload", "dispatch", "burst", "endurance", "start_up"],
@@ -27,6 +29,7 @@ _MODULES = {
 CASES = {name: f"benchmarks.{module}:{name}" for module, names in _MODULES.items() for name in names}
 
 _DURABLE = [
+    *("associated", "fan_out"),
     *("floor", "long_log", "crowded", "endurance", "hot_saga"),
     *("recovery", "due_timers", "unsent", "sleeping_timers", "consumers"),
     *("beside_waiting", "large_backlog", "shared_throttle"),
@@ -34,6 +37,7 @@ _DURABLE = [
 _STORES = {
     **dict.fromkeys(_DURABLE, ("sqlite", "postgres", "redis", "mongo")),
     **dict.fromkeys(["dbos", "eventsourcing"], ("sqlite", "postgres")),
+    "dbos_queue": ("postgres",),
     "python_cqrs": ("memory",),
     "traffic": ("postgres", "redis", "mongo"),
 }

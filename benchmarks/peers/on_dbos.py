@@ -44,8 +44,7 @@ def fulfil_blocking(order: Order) -> bool:
     return True
 
 
-def dbos(url: str, seconds: float, in_flight: int = 64, pool: int = 0) -> Figures:
-    """The order saga as a DBOS workflow: blocking for one in flight, which is quicker, and else async."""
+def launch(url: str, pool: int = 0) -> None:
     if url.startswith("sqlite"):
         sqlite_file(url)
     # Its threads contend for the interpreter, so a small pool beats its default.
@@ -63,6 +62,11 @@ def dbos(url: str, seconds: float, in_flight: int = 64, pool: int = 0) -> Figure
         }
     )
     DBOS.launch()
+
+
+def dbos(url: str, seconds: float, in_flight: int = 64, pool: int = 0) -> Figures:
+    """The order saga as a DBOS workflow: blocking for one in flight, which is quicker, and else async."""
+    launch(url, pool)
     try:
         if in_flight == 1:
             return measure_in_threads(fulfil_blocking, in_flight, seconds)

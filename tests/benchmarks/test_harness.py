@@ -16,7 +16,7 @@ from benchmarks.runner import CHECKOUT, run_rows
 from benchmarks.stores import STORES, hosting
 from benchmarks.workload import SHIPPED, UNDONE, Ledger, WrongResult
 
-PEERS = {"dbos", "eventsourcing", "python_cqrs"}
+PEERS = {"dbos", "dbos_queue", "eventsourcing", "python_cqrs"}
 
 
 def benchmark(*arguments):
