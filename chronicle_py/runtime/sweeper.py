@@ -16,6 +16,9 @@ POLL = 0.4
 
 _OVERLAP = 2000
 """Each look goes back so far before the last, for writes that were slow or made by a clock that is behind."""
+_CROWD = 256
+"""With more than this in the overlap, it is gone through apart, or it would delay what has just come due."""
+_CROWDED_OVERLAP = 200
 _FULL_SWEEP_GAP = 5.0
 _FULL_SWEEP_SHARE = 0.02
 _PAGE_BYTES = 4 * 1024 * 1024
@@ -49,14 +52,21 @@ class Sweeper:
         self._offer = offer
         self._faults = faults
         self._after_full_sweep = after_full_sweep
-        self._looked_at = engine.now()
+        self._looked_at = self._looked_back_at = engine.now()
+        self._crowded = False
+        self._looking_back: asyncio.Task[None] | None = None
         self._hurry = asyncio.Event()
         self.last_look = monotonic()
 
     async def look(self) -> None:
         now = self._engine.now()
         try:
-            await self._sweep(max(min(self._looked_at, now) - _OVERLAP, 0), now)
+            if not self._crowded:
+                await self._look_back(now)
+            else:
+                if self._looking_back is None or self._looking_back.done():
+                    self._looking_back = self._engine.spawn(self._look_back_apart(now), daemon=True)
+                await self._sweep(max(min(self._looked_at, now) - _CROWDED_OVERLAP, 0), now)
         except StoreError as error:
             self._faults.report(error)
         else:
@@ -85,6 +95,14 @@ class Sweeper:
         """Something that is due may have been passed over."""
         self._hurry.set()
 
+    async def _look_back(self, now: int) -> None:
+        seen = await self._sweep(max(min(self._looked_back_at, now) - _OVERLAP, 0), now)
+        self._looked_back_at, self._crowded = now, len(seen) > _CROWD
+
+    async def _look_back_apart(self, now: int) -> None:
+        with suppress(StoreError):  # The look beside it reports that.
+            await self._look_back(now)
+
     async def _sweep(self, earliest: int, latest: int) -> set[tuple[str, str]]:
         query, seen = self._query._replace(earliest=earliest, latest=latest, limit=_FIRST_PAGE), set()
         while page := await self._engine.storage.find(query):
@@ -100,4 +118,4 @@ class Sweeper:
 
 def _next_size(page: Sequence[StateRecord]) -> int:
     largest = max(len(stored.body) for stored in page) + 1
-    return max(min(_PAGE_BYTES // largest, 4 * len(page), _LARGEST_PAGE), 2)
+    return max(min(_PAGE_BYTES // largest, 16 * len(page), _LARGEST_PAGE), 2)
