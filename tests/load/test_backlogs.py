@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from chronicle_py import Retry, Saga, SagaContext, Throttle, compensates, handles, starts
-from chronicle_py.runtime import lines
+from chronicle_py.runtime import lines, sweeper
 from tests.engine.tapping import Meter, Outage
 from tests.load.rig import (
     Arm,
@@ -287,3 +287,27 @@ async def test_two_workers_that_line_up_the_same_backlog_do_each_piece_once(star
     await service.has_begun(COUNT)
     await asyncio.gather(*(worker.run_due() for worker in workers))
     assert (sorted(service.began), service.peak) == (sorted(IDS), 2 * CAP)
+
+
+@in_memory
+async def test_a_timer_does_not_wait_for_a_slow_look_through_a_crowd(start, service, clock, monkeypatch):
+    monkeypatch.setattr(sweeper, "_CROWD", CAP)
+    crowd_is_due, is_slow = clock.millis + 10_000, False
+
+    async def stall_in_the_crowd(operation, call):
+        if is_slow and operation == "find" and 0 < call.args[0].earliest <= crowd_is_due:
+            stalled.set()
+            await asyncio.Event().wait()
+        return await call()
+
+    saga, stalled = backlog_of("handler", service), asyncio.Event()
+    coordinator = await start(
+        saga, Bystander, concurrency=1, tap=stall_in_the_crowd, publisher=publisher(service)
+    )
+    await send_each(coordinator, Go, COUNT)
+    clock.advance(11)
+    await service.has_begun(1)
+    await bystander_fires(coordinator, "first")
+    is_slow = True
+    await stalled.wait()
+    await bystander_fires(coordinator, "second")
