@@ -92,7 +92,7 @@ class Delivery:
         record, page = visit.record, self.page
         if record.requests:
             await flow.grant_requests(visit)
-        is_alone = len(page) == 1 and not (record.timers or record.associations)
+        is_alone = len(page) == 1 and not (record.timers or record.associations or record.running)
         if is_alone and visit.tries == 1 and not first.route.dropped_if_missing and not record.inbox:
             # Nothing can be ahead of it, so it needn't be parked first.
             job = await initializer.take_in(visit, replace(first, submitted=None), page[0], self._deletions)
