@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Sequence
+from zlib import crc32
 
 from benchmarks.orders import OrderSaga, run_order
 from benchmarks.workload import ledger
@@ -43,20 +44,25 @@ class Recorder(AtomicStore):
         return stored
 
     def copy(self, saga_id: str, life: str, at: int) -> Write:
-        """Bodies are opaque, so the id, the life and the time are swapped as bytes."""
+        """Bodies are opaque, so the id, the life, the time and the checksum are swapped as bytes."""
         original = self.entries[0].stream
         old_id, old_life, then = original.saga_id.encode(), original.life.encode(), b"%d000" % _THEN
         new_id, new_life, now = saga_id.encode(), life.encode(), b"%d" % at
         stream = Stream(original.saga, saga_id, life)
+        entries = [
+            LogEntry(stream, position, entry.replace(old_id, new_id).replace(then, now), key)
+            for _, position, entry, key in self.entries
+        ]
         body = self.record.body.replace(old_life, new_life).replace(then, now)
+        body = body.replace(_checksum(self.entries), _checksum(entries))
         return Write(
-            StateRecord(original.saga, saga_id, life, body, self.record.label, at, None),
-            None,
-            [
-                LogEntry(stream, position, entry.replace(old_id, new_id).replace(then, now), key)
-                for _, position, entry, key in self.entries
-            ],
+            StateRecord(original.saga, saga_id, life, body, self.record.label, at, None), None, entries
         )
+
+
+def _checksum(entries: Sequence[LogEntry]) -> bytes:
+    """As the record's trailer begins."""
+    return b"\n[%d" % crc32(b"".join(entry.body for entry in entries))
 
 
 async def _finished_order(order_id: int) -> Recorder:
