@@ -19,11 +19,13 @@ from chronicle_py.runtime.tombstones import revive
 from chronicle_py.runtime.visit import Visit
 from chronicle_py.views import Outcome
 
+_PARKED = Outcome.PARKED
+
 
 async def admit(visit: Visit, addressed: Addressed, reply: Reply) -> Job | None:
     """Log the message. Returns the job to run at once, if there is one."""
     route, envelope, machine, record = addressed.route, addressed.envelope, visit.machine, visit.record
-    reply.sequence, reply.outcome = 0, Outcome.PARKED
+    reply.sequence, reply.outcome, reply.value = 0, _PARKED, None
     verdict = admission.decide(record, route, envelope, now := visit.engine.now())
     if verdict != "begin" or not envelope.keys or addressed.association or len(record.seen) >= KEYS_IN_RECORD:
         verdict = await _look_closer(visit, addressed, reply, verdict)
