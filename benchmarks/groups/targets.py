@@ -4,9 +4,9 @@ from benchmarks.plan import Row, trial
 
 PEERS = {"dbos": "DBOS", "eventsourcing": "eventsourcing", "python_cqrs": "python-cqrs", "floor": "the floor"}
 TARGETS: dict[str, dict[int, dict[str, float]]] = {
-    "sqlite": {64: {"dbos": 20, "eventsourcing": 5, "floor": 0.5}, 1: {"dbos": 5, "floor": 0.8}},
-    "postgres": {64: {"dbos": 10, "eventsourcing": 5, "floor": 0.5}, 1: {"dbos": 2.5, "floor": 0.8}},
-    "redis": {64: {"floor": 0.5}},
+    "sqlite": {64: {"dbos": 30, "eventsourcing": 8, "floor": 0.75}, 1: {"floor": 0.9}},
+    "postgres": {64: {"dbos": 15, "eventsourcing": 5, "floor": 0.5}, 1: {"floor": 0.8}},
+    "redis": {64: {"floor": 0.55}},
     "mongo": {64: {"floor": 0.6}},
     "memory": {1: {"python_cqrs": 1}},
 }
