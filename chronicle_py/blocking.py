@@ -2,85 +2,21 @@
 
 from __future__ import annotations
 
-import asyncio
-import os
 import threading
 from collections.abc import Callable, Coroutine, Mapping
-from concurrent.futures import CancelledError, Future
-from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, overload
 
 from chronicle_py.context import SagaContext, SagaId
 from chronicle_py.coordinator import SagaCoordinator
 from chronicle_py.desk.health import Health
-from chronicle_py.errors import NotRunning, SagaUsageError
+from chronicle_py.errors import SagaUsageError
+from chronicle_py.loop_thread import LoopThread, Work, not_running
 from chronicle_py.saga import Saga
 from chronicle_py.views import SagaView
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-Work = Callable[[], Coroutine[Any, Any, T]]
-
-
-class _LoopThread:
-    """An event loop on a thread of its own."""
-
-    def __init__(self) -> None:
-        self._pid = os.getpid()
-        self._submitting = threading.Lock()
-        self._closed = False
-        self._loop = asyncio.new_event_loop()
-        self._closing = asyncio.Event()
-        self._thread = threading.Thread(target=self._run, name="chronicle", daemon=True)
-        self._thread.start()
-
-    @property
-    def inherited(self) -> bool:
-        return self._pid != os.getpid()
-
-    def call(self, work: Work[T]) -> T:
-        self.require_usable()
-        with self._submitting:
-            if self._closed:
-                raise _not_running()
-            future: Future[T] = asyncio.run_coroutine_threadsafe(work(), self._loop)
-        try:
-            return future.result()
-        except CancelledError:
-            raise NotRunning("The coordinator stopped during this call. Make the call again.") from None
-        finally:
-            future.cancel()  # For a wait that a signal cut short, as Ctrl-C and Celery's time limits do.
-
-    def require_usable(self) -> None:
-        if self.inherited:
-            raise SagaUsageError(
-                "This BlockingCoordinator was started before a fork, and its thread and connections stayed "
-                "in the parent. Create one in each process, after the fork."
-            )
-        if threading.current_thread() is self._thread:
-            raise SagaUsageError(
-                "An async handler or hook can't call its BlockingCoordinator, which would wait for itself. "
-                "Use `self.publish`, or make it a plain `def`."
-            )
-
-    def close(self) -> None:
-        with self._submitting:
-            self._closed = True
-            self._loop.call_soon_threadsafe(self._closing.set)
-        self._thread.join()
-
-    def _run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            while not self._closing.is_set():
-                # From a task of a handler's own. It would end only this thread, and leave callers waiting.
-                with suppress(SystemExit):
-                    runner.run(self._closing.wait())
-
-
-def _not_running() -> NotRunning:
-    return NotRunning("The coordinator is not running. Use `with`, or call `start()` first.")
 
 
 def _same_arguments(
@@ -109,11 +45,11 @@ class BlockingCoordinator:
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._coordinator: SagaCoordinator = SagaCoordinator(*args, **kwargs)
         self._switching = threading.Lock()
-        self._loop: _LoopThread | None = None
+        self._loop: LoopThread | None = None
 
     def _call(self, work: Work[T]) -> T:
         if (loop := self._loop) is None:
-            raise _not_running()
+            raise not_running()
         return loop.call(work)
 
     def _start(self, start: Work[None]) -> None:
@@ -122,7 +58,7 @@ class BlockingCoordinator:
         with self._switching:
             if self._loop is not None:
                 raise SagaUsageError("The coordinator is already started")
-            loop = _LoopThread()
+            loop = LoopThread()
             try:
                 loop.call(start)
             except BaseException:
@@ -147,7 +83,7 @@ class BlockingCoordinator:
                 raise
             self._close(loop)
 
-    def _close(self, loop: _LoopThread) -> None:
+    def _close(self, loop: LoopThread) -> None:
         self._loop = None
         loop.close()
 
