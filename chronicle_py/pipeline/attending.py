@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from chronicle_py.errors import SagaBusy, StoreError, UnreadableSaga, describe
-from chronicle_py.pipeline import delivery, flow, mailbox, stalls
+from chronicle_py.pipeline import flow, mailbox, relay, stalls
 from chronicle_py.pipeline.post import Post
 from chronicle_py.provider.records import StateRecord
 from chronicle_py.rules import agenda, patience
@@ -76,7 +76,7 @@ async def _forward(visit: Visit, post: Post, forwarding: Forwarding, passed: Pas
             if forwarding.mail:
                 await post.deliver_one((mail.name_for(visit.key[0]), forwarding.mail))
             elif (which := (visit.record.life, waiting.sequence)) not in passed:
-                if not await _pass_on(visit, forwarding, waiting):
+                if not await _pass_on(visit, post, forwarding, waiting):
                     break
                 passed.add(which)
             machine.take_waiting(waiting.sequence)
@@ -89,7 +89,8 @@ async def _forward(visit: Visit, post: Post, forwarding: Forwarding, passed: Pas
     return machine.forward(replace(forwarding, due=None, backoff=None))
 
 
-async def _pass_on(visit: Visit, forwarding: Forwarding, waiting: Waiting) -> bool:
+async def _pass_on(visit: Visit, post: Post, forwarding: Forwarding, waiting: Waiting) -> bool:
     engine, line = visit.engine, await reading.line(visit, waiting.sequence)
     addressed = mailbox.open_parked(engine, visit.definition, line, forwarding.labels, waiting.at)
-    return bool(await delivery.fan_out(engine, (waiting.at, ""), visit.key[1]).to_associated(addressed))
+    fan_out = relay.fan_out(engine, mailbox.place_of_parked(waiting), visit.key[1], post.hurry)
+    return bool(await fan_out.to_associated(addressed))

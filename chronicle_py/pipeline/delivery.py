@@ -2,46 +2,47 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
 from time import monotonic
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from chronicle_py.definition.table import Definition
 from chronicle_py.errors import InboxFull, SagaBusy, UnreadableSaga
-from chronicle_py.pipeline import flow, initializer, mailbox, placeholders, post_processor, stalls
-from chronicle_py.pipeline.fan_out import FanOut
-from chronicle_py.pipeline.mailbox import Deletions, Letter, Place
-from chronicle_py.pipeline.reply import Reply
+from chronicle_py.pipeline import flow, initializer, mailbox, relay, stalls
+from chronicle_py.pipeline.mailbox import Deletions, Letter
 from chronicle_py.pipeline.seeker import Addressed
 from chronicle_py.provider.records import END_OF_TIME, StateRecord
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.passes import Pass
 from chronicle_py.runtime.slots import Gate
 from chronicle_py.runtime.visit import Visit
+from chronicle_py.stored.mail import Address
 from chronicle_py.stored.storage import SHELF
-from chronicle_py.views import SagaResult
-
-Address = tuple[str, str]
-"""The name and the label of some mail."""
 
 _SLOT_PATIENCE = 0.2
+
+
+class Office(Protocol):
+    """What a process's deliveries share."""
+
+    stuck: dict[Gate, float]
+    """Until when a handler's slots aren't worth waiting for."""
+
+    def hurry(self, address: Address, size: int = 0) -> None: ...
 
 
 class Delivery:
     """Of all the mail at one address. Whatever can't be delivered holds up the mail behind it."""
 
-    def __init__(
-        self, engine: Engine, definition: Definition, granted: Pass | None, stuck: dict[Gate, float]
-    ) -> None:
-        """`stuck` is shared by deliveries, and says until when a handler's slots aren't worth waiting for."""
+    def __init__(self, engine: Engine, office: Office, definition: Definition, granted: Pass | None) -> None:
         self.page: Sequence[StateRecord] = ()
         """The mail in hand. If the delivery raises, the first of it is what could not be delivered."""
         self.progress = 0
         self._engine = engine
         self._definition = definition
         self._granted = granted
-        self._stuck = stuck
+        self._office = office
         self._deletions: Deletions = {}
 
     async def run(self, address: Address) -> None:
@@ -60,7 +61,9 @@ class Delivery:
         for done, stored in enumerate(page):
             self.page = page[done:]
             addressed = mailbox.open_mail(engine, definition, stored)
-            await fan_out(engine, mailbox.place_of(stored), stored.label).deliver_all([addressed])
+            await relay.fan_out(
+                engine, mailbox.place_of(stored), stored.label, self._office.hurry
+            ).deliver_all([addressed])
             await mailbox.delete(engine, definition.name, stored)
             self.progress += 1
         return len(page)
@@ -130,31 +133,10 @@ class Delivery:
     async def _slot_for(self, handler: Gate, size: int) -> Pass:
         """A message that gets none is parked, which costs more. So it waits a moment, if the slots move."""
         granted = Pass(self._engine, handler)
-        if not granted.take_slot(size) and self._stuck.get(handler, 0) < monotonic():
+        if not granted.take_slot(size) and self._office.stuck.get(handler, 0) < monotonic():
             try:
                 async with asyncio.timeout(_SLOT_PATIENCE):
                     await granted.wait_for_slot(size)
             except TimeoutError:
-                self._stuck[handler] = monotonic() + 10 * _SLOT_PATIENCE
+                self._office.stuck[handler] = monotonic() + 10 * _SLOT_PATIENCE
         return granted
-
-
-def fan_out(engine: Engine, place: Place, source: str) -> FanOut:
-    """For the first message of an association's mail or placeholder. Each saga parks it, for the worker."""
-    return FanOut(engine, partial(_park, place, source), flow.keep_mark, Reply())
-
-
-async def _park(
-    place: Place, source: str, visit: Visit, addressed: Addressed, reply: Reply
-) -> SagaResult | None:
-    async def action(visit: Visit, _: None) -> None:
-        if visit.record.requests:
-            await flow.grant_requests(visit)
-        if not placeholders.is_for(visit, addressed):
-            async for letter in mailbox.letters(visit, place, leave_out=source):
-                await initializer.take_in(visit, letter.open(), letter.own, {})
-        await initializer.admit(visit, addressed, reply)
-
-    visit.by_worker = True
-    await visit.run(action, None)
-    return None if reply.outcome is None else post_processor.result_of(visit, reply)

@@ -5,6 +5,7 @@ They are its own mail, and for each of its associations, the mail and the placeh
 
 import asyncio
 import heapq
+import itertools
 from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from chronicle_py.pipeline.seeker import Addressed
 from chronicle_py.provider.records import StateRecord
 from chronicle_py.rules.admission import Envelope
 from chronicle_py.rules.entries import Line, Received
+from chronicle_py.rules.record import Waiting
 from chronicle_py.runtime.digests import association_digests
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.visit import Visit
@@ -24,7 +26,7 @@ from chronicle_py.stored.journal import Journal
 from chronicle_py.stored.mail import Mail
 
 Place = tuple[int, str]
-"""When a message arrived, and the id of its mail, if it is still that."""
+"""When a message arrived, and what orders those of one millisecond."""
 Deletions = dict[str, asyncio.Task[StoreError | None]]
 """By the id of the mail."""
 
@@ -50,8 +52,8 @@ async def letters(
         for stored in own:
             yield _letter(visit, stored, True)
         return
-    in_mail = [_in_mail(visit, mail.label_for(visit.key[1]), True, own)]
-    in_mail += [_in_mail(visit, label, False, None) for label in held if label != leave_out]
+    by_id = [_in_mail(visit, mail.label_for(visit.key[1]), True)]
+    by_value = [_in_mail(visit, label, False) for label in held if label != leave_out]
     parked = [_in_placeholder(visit, id) for id in map(placeholders.id_for, held) if id != leave_out]
     heads: list[tuple[Place, int, Letter, AsyncIterator[Letter]]] = []
 
@@ -59,9 +61,10 @@ async def letters(
         if (letter := await anext(source, None)) is not None and letter.place <= last:
             heapq.heappush(heads, (letter.place, number, letter, source))
 
-    # A message moves from the mail to a placeholder, so looking in that order can't miss it.
-    await asyncio.gather(*(draw(number, each) for number, each in enumerate(in_mail)))
-    await asyncio.gather(*(draw(number, each) for number, each in enumerate(parked, len(in_mail))))
+    # A message moves on in this order, so it can't be missed.
+    numbers = itertools.count()
+    for sources in by_value, parked, by_id:
+        await asyncio.gather(*(draw(next(numbers), each) for each in sources))
     while heads:
         _, number, letter, source = heapq.heappop(heads)
         yield letter
@@ -74,6 +77,10 @@ def end_of(time: int) -> Place:
 
 def place_of(stored: StateRecord) -> Place:
     return stored.since, stored.saga_id
+
+
+def place_of_parked(waiting: Waiting) -> Place:
+    return waiting.at, f"-{waiting.sequence:08x}"
 
 
 def open_mail(engine: Engine, definition: Definition, stored: StateRecord) -> Addressed:
@@ -140,15 +147,10 @@ def _address(
     return Addressed(definition, route, envelope, association=labels, submitted=since)
 
 
-async def _in_mail(
-    visit: Visit, label: str, is_own: bool, known: Sequence[StateRecord] | None
-) -> AsyncIterator[Letter]:
-    for stored in known or ():
-        yield _letter(visit, stored, is_own)
-    if known is None:
-        async for page in visit.engine.storage.labelled(mail.name_for(visit.key[0]), label):
-            for stored in page:
-                yield _letter(visit, stored, is_own)
+async def _in_mail(visit: Visit, label: str, is_own: bool) -> AsyncIterator[Letter]:
+    async for page in visit.engine.storage.labelled(mail.name_for(visit.key[0]), label):
+        for stored in page:
+            yield _letter(visit, stored, is_own)
 
 
 async def _in_placeholder(visit: Visit, placeholder: str) -> AsyncIterator[Letter]:
@@ -166,7 +168,7 @@ async def _in_placeholder(visit: Visit, placeholder: str) -> AsyncIterator[Lette
                 raise
             return  # It has passed them on, and is being removed.
         opener = partial(open_parked, engine, visit.definition, line, record.forwarding.labels, waiting.at)
-        yield Letter((waiting.at, ""), opener)
+        yield Letter(place_of_parked(waiting), opener)
 
 
 def _letter(visit: Visit, stored: StateRecord, is_own: bool) -> Letter:

@@ -10,7 +10,7 @@ from typing import Any
 from chronicle_py.context import SagaContext
 from chronicle_py.errors import EncryptedSaga, InboxFull, SagaBusy, StoreError, UnreadableSaga, describe
 from chronicle_py.pipeline import placeholders
-from chronicle_py.pipeline.delivery import Address, Delivery
+from chronicle_py.pipeline.delivery import Delivery
 from chronicle_py.pipeline.submitting import Submitter
 from chronicle_py.provider.records import Query, StateRecord, Write
 from chronicle_py.rules.entries import NO_PAYLOAD, Received
@@ -21,7 +21,7 @@ from chronicle_py.runtime.slots import MAIL, Gate
 from chronicle_py.runtime.sweeper import POLL, Faults
 from chronicle_py.runtime.visit import Visit
 from chronicle_py.stored import mail
-from chronicle_py.stored.mail import Mail
+from chronicle_py.stored.mail import Address, Mail
 from chronicle_py.stored.storage import SHELF
 
 _OWN_FIRST = 400
@@ -49,7 +49,7 @@ class Post:
         self._served = 0
         self._resting: dict[Address, int] = {}
         """When to try again where the first mail can't be delivered."""
-        self._stuck: dict[Gate, float] = {}
+        self.stuck: dict[Gate, float] = {}
         self._submitter = Submitter(engine)
         self._poll = POLL
         self._expected = asyncio.Event()
@@ -121,7 +121,9 @@ class Post:
         storage = self._engine.storage
         if (stored := await storage.read(key)) is not None:
             try:
-                await Delivery(self._engine, self._definitions[key[0]], None, {}).run((key[0], stored.label))
+                await Delivery(self._engine, self, self._definitions[key[0]], None).run(
+                    (key[0], stored.label)
+                )
             except (SagaBusy, UnreadableSaga):
                 if await storage.read(key) is not None:
                     raise
@@ -159,7 +161,7 @@ class Post:
             self._offer(address, size)
 
     async def _deliver(self, address: Address, granted: Pass) -> None:
-        delivery = Delivery(self._engine, self._definitions[address[0]], granted, self._stuck)
+        delivery = Delivery(self._engine, self, self._definitions[address[0]], granted)
         try:
             await delivery.run(address)
         except (InboxFull, UnreadableSaga) as error:

@@ -13,6 +13,9 @@ from chronicle_py.rules.entries import Origin
 from chronicle_py.rules.labels import RESERVED
 from chronicle_py.stored.storage import Storage
 
+Address = tuple[str, str]
+"""The name and the label of some mail."""
+
 STALE = 5000
 """Mail that is older than this and can't be delivered is looked at less and less often."""
 
@@ -39,10 +42,11 @@ def label_for(saga_id: str) -> str:
 
 
 def record_for(
-    storage: Storage, saga: str, mail: Mail, payload: bytes, since: int, wake_at: int
+    storage: Storage, saga: str, mail: Mail, payload: bytes, since: int, wake_at: int, rank: str = ""
 ) -> StateRecord:
+    """`rank` gives it the place of an earlier record, among the mail of one millisecond."""
     # Of one process's mail in one millisecond, the ids give the order.
-    name, id = name_for(saga), f"{storage.writer}{next(storage.serials):012x}"
+    name, id = name_for(saga), f"{rank}{storage.writer}{next(storage.serials):012x}"
     body = storage.format.encode_note(name, id, mail, payload)
     label = mail.association[0] if mail.association else label_for(mail.saga_id)
     return StateRecord(name, id, id, body, label, since, wake_at)

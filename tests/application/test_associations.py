@@ -6,6 +6,7 @@ from uuid import uuid4
 import pytest
 
 from chronicle_py import ActRefused, AesCipher, InvalidMessage
+from chronicle_py.provider import Write
 from tests.application.accounts import (
     Account,
     Blocked,
@@ -354,3 +355,44 @@ async def test_values_are_found_after_encryption_is_turned_on(start, clock):
     assert outcomes(await app.process(Charged(text="1"))) == [("a", "handled"), ("b", "handled")]
     await pass_time(app, clock, days=7)
     assert (await texts(app, "b"), await placeholders(app)) == (["opened", "1", "early"], [])
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+async def test_a_locked_saga_holds_up_no_submit_to_the_others_and_gets_its_own_in_order(
+    start, world, elsewhere
+):
+    app = await start(worker=True)
+    holder = await start() if elsewhere else app
+    await open_accounts(app, "ab")
+    numbers = [str(number) for number in range(70)]
+
+    async def has(account, expected):
+        return await texts(app, account) == ["opened", *expected]
+
+    async with locked(holder, world):
+        for text in numbers:
+            await app.submit(Charged(text=text))
+        await eventually(lambda: has("b", numbers))
+    await app.submit(Charged(text="last"))
+
+    await eventually(lambda: has("a", ["slow", *numbers, "last"]))
+    await app.run_due()
+    assert await placeholders(app) == await stored_mail(app) == []
+
+
+async def test_an_unreadable_saga_holds_up_no_submit_to_the_others(app, clock):
+    await open_accounts(app, "ab")
+    repository = app._engine().storage.store.repository
+    [whole] = await repository.read([("Account", "a")])
+    damaged = whole._replace(version="damaged", body=b"?")
+    await repository.write([Write(damaged, whole)])
+
+    for text in "12":
+        await app.submit(Charged(text=text))
+    await app.run_due()
+    assert await texts(app, "b") == ["opened", "1", "2"]
+    assert len(await placeholders(app)) == 1
+
+    await repository.write([Write(whole._replace(version="mended"), damaged)])
+    await pass_time(app, clock, minutes=1)
+    assert (await texts(app), await placeholders(app)) == (["opened", "1", "2"], [])
