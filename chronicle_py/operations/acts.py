@@ -12,7 +12,7 @@ from chronicle_py.rules import acts
 from chronicle_py.rules.entries import Act
 from chronicle_py.rules.machine import Machine
 from chronicle_py.rules.record import Request
-from chronicle_py.runtime import reading
+from chronicle_py.runtime import reading, restores
 from chronicle_py.runtime.editing import edit, is_locked
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.locks import Key
@@ -118,6 +118,7 @@ class Operator:
         template = describe_act(name, self._by, self._note)
 
         async def change(visit: Visit) -> None:
+            await restores.write_off(visit.journal, visit.machine, sequences if name == "accept" else ())
             history = await reading.history(visit)
             plan = await reading.undo_plan(visit) if visit.record.rejection else None
             for sequence in dict.fromkeys(sequences):

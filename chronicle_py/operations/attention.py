@@ -74,8 +74,9 @@ _REMEDIES: dict[AttentionReason, tuple[str, tuple[str, ...]]] = {
         ("retry", "accept"),
     ),
     AttentionReason.LOG_DISAGREES: (
-        "The saga's record was restored to an earlier moment than its log. What the saga did in between is "
-        "neither known to it nor undone. Look for such effects in the services, and then accept.",
+        "The saga's record and its log were restored to different moments. What the saga did in between is "
+        "neither known to it nor undone. Restore the older from a later backup, or look for such effects in "
+        "the services and then accept.",
         ("accept",),
     ),
     AttentionReason.UNREADABLE: (
@@ -86,6 +87,10 @@ _REMEDIES: dict[AttentionReason, tuple[str, tuple[str, ...]]] = {
 }
 
 
+_AFTER_PURGE = (
+    "This message came after the rejected saga was purged. It may report an effect that stands, or repeat "
+    "one that was undone. Ask the service: undo it by hand and resolve it, or accept to set it aside."
+)
 _STILL_TRIED = " It is still being retried, so settle it here before anyone acts by hand."
 
 
@@ -97,6 +102,8 @@ def explain(case: Case, record: Record) -> Attention:
     advice, actions = _REMEDIES[case.reason]
     if record.state not in (None, SagaState.PENDING):
         actions = tuple(action for action in actions if action != "reject")
+    if case.reason is AttentionReason.LATE_MESSAGE and record.rejection and record.rejection.after_purge:
+        advice, actions = _AFTER_PURGE, ("resolve", "accept")
     return Attention(
         case.reason,
         case.sequence,

@@ -19,5 +19,5 @@ async def write_index(visit: Visit, associations: Associations) -> None:
     await visit.lease.save()
     await links.remove(engine.storage, saga_id, [each for each in associations.unindexed if each not in held])
     await links.add(engine.storage, saga_id, added)
-    await asyncio.gather(*(nudge(engine, (saga, id_for(digest))) for digest in added))
+    await asyncio.gather(*(nudge(engine, (saga, id_for(digest))) for digest in associations.unindexed))
     visit.machine.index_associations()

@@ -11,15 +11,17 @@ from chronicle_py.errors import InvalidMessage, SagaUsageError
 from chronicle_py.pipeline import placeholders
 from chronicle_py.pipeline.reply import Reply
 from chronicle_py.pipeline.seeker import Addressed, saga_id_of
+from chronicle_py.runtime.digests import keyed
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.runtime.visit import Visit
-from chronicle_py.stored import links
+from chronicle_py.stored import index_key, links
 from chronicle_py.views import Outcome, SagaResult
 
 Deliver = Callable[[Visit, Addressed, Reply], Coroutine[Any, Any, SagaResult | None]]
 Started = asyncio.Task[list[SagaResult]] | Exception
 
 _AT_ONCE = 128
+_PLAIN_FOR = 1000
 
 
 class FanOut:
@@ -48,6 +50,7 @@ class FanOut:
 
     async def to_associated(self, addressed: Addressed) -> list[SagaResult]:
         """To the sagas that have the association now. A few that are locked hold up none of the rest."""
+        addressed = replace(addressed, association=await self._digests(addressed.association))
         started: list[Started] = []
         under_way: set[asyncio.Task[list[SagaResult]]] = set()
         try:
@@ -66,6 +69,16 @@ class FanOut:
             await asyncio.gather(*under_way, return_exceptions=True)
             raise
         return await _gather(started)
+
+    async def _digests(self, known: tuple[str, ...]) -> tuple[str, ...]:
+        """Both of a value's digests. Without the key, the encrypted sagas that have it would be missed."""
+        engine = self._engine
+        if engine.index_key:
+            return known if len(known) > 1 else (keyed(engine.index_key, known[0]), *known)
+        if (now := engine.now()) >= engine.plain_until:
+            await index_key.require_none(engine.storage)
+            engine.plain_until = now + _PLAIN_FOR
+        return known
 
     def _start(self, addressed: Addressed) -> Started:
         """The message takes its place in line now, not when its task first runs, which may be never."""

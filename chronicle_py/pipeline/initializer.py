@@ -3,6 +3,8 @@
 import logging
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from chronicle_py.errors import InboxFull
 from chronicle_py.pipeline import confirmations, jobs, mailbox, no_id, placeholders
 from chronicle_py.pipeline.jobs import Job
@@ -15,6 +17,7 @@ from chronicle_py.rules.entries import Received, Started
 from chronicle_py.rules.machine import KEYS_IN_RECORD
 from chronicle_py.rules.record import Waiting
 from chronicle_py.runtime import clearance
+from chronicle_py.runtime.digests import keyed
 from chronicle_py.runtime.tombstones import revive
 from chronicle_py.runtime.visit import Visit
 from chronicle_py.views import Outcome
@@ -25,6 +28,10 @@ _PARKED = Outcome.PARKED
 async def admit(visit: Visit, addressed: Addressed, reply: Reply) -> Job | None:
     """Log the message. Returns the job to run at once, if there is one."""
     route, envelope, machine, record = addressed.route, addressed.envelope, visit.machine, visit.record
+    if addressed.submitted is not None and route.dedupe_by is not None and (secret := visit.engine.index_key):
+        # It may have waited since before encryption was turned on.
+        envelope = replace(envelope, keys=(*envelope.keys, *(keyed(secret, key) for key in envelope.keys)))
+        addressed = replace(addressed, envelope=envelope)
     reply.sequence, reply.outcome, reply.value = 0, _PARKED, None
     verdict = admission.decide(record, route, envelope, now := visit.engine.now())
     if verdict != "begin" or not envelope.keys or addressed.association or len(record.seen) >= KEYS_IN_RECORD:

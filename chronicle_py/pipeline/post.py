@@ -165,13 +165,17 @@ class Post:
         try:
             await delivery.run(address)
         except (InboxFull, UnreadableSaga) as error:
-            first, lists = delivery.page[0], not isinstance(error, EncryptedSaga)
+            first = delivery.page[0]
+            lists = self._engine.storage.format.encrypts or not isinstance(error, EncryptedSaga)
             self._resting[address] = wake_at = self._next_look(first)
             # Even young mail is written again, so that whoever delivers it knows of its placeholder.
             if wake_at != first.wake_at or (lists and not mail.was_held_up(first)):
                 await self._wake(first, wake_at)
             if lists:
                 await self._list(first, error)
+            else:
+                text = f"has submitted messages that are left to another process: {error}"
+                self._engine.log((self._definitions[first.saga].name, ""), logging.ERROR, text)
         except SagaBusy:  # Its lock may be free at any moment, so each sweep tries again.
             if ((first := delivery.page[0]).wake_at or 0) > self._engine.now() + _OWN_FIRST:
                 await self._wake(first, self._engine.now())

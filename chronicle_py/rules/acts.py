@@ -114,9 +114,11 @@ def _reopen(machine: Machine, rulebook: Rulebook, plan: UndoPlan, effect: Logged
     undo = effect.undo
     if undo.status in WITH_A_PERSON or (undo.due is not None and not (undo.awaiting or undo.looks_again)):
         machine.note_undo(UndoReopened(effect.sequence), now)
-    elif effect.undecided and (late := admission.late_rule(rulebook.route_named(effect.name))) != "ask":
-        machine.log(Ended(effect.sequence, EffectStatus.IGNORED, late=late), now)
-        machine.reopen(now, owed=plan.owes(effect))
+    elif effect.undecided and (rejection := machine.record.rejection) is not None:
+        late = admission.late_rule(rulebook.route_named(effect.name), rejection.after_purge)
+        if late != "ask":
+            machine.log(Ended(effect.sequence, EffectStatus.IGNORED, late=late), now)
+            machine.reopen(now, owed=plan.owes(effect))
 
 
 def settle(machine: Machine, history: History, plan: UndoPlan | None, act: Act, now: int) -> None:

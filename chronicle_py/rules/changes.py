@@ -24,16 +24,18 @@ class Changes(Struct):
     """The sequences of stored timers."""
     associated: dict[str, bool] = {}
     """By digest; False to dissociate."""
+    unkeyed: list[str] = []
+    """Digests of the new associations under which messages from before encryption may wait."""
 
 
-def associations_with(before: Associations | None, changes: dict[str, bool]) -> Associations | None:
+def associations_with(before: Associations | None, asked: Changes) -> Associations | None:
     held, unindexed = (before.held, before.unindexed) if before else ((), ())
-    had = set(held)
+    had, changes = set(held), asked.associated
     if not (moved := [digest for digest, wanted in changes.items() if wanted != (digest in had)]):
         return before
     kept = [digest for digest in held if changes.get(digest, True)]
     added = [digest for digest in moved if changes[digest]]
-    return Associations((*kept, *added), tuple(dict.fromkeys((*unindexed, *moved))))
+    return Associations((*kept, *added), tuple(dict.fromkeys((*unindexed, *moved, *asked.unkeyed))))
 
 
 def outbox_with(outbox: Outbox | None, sequence: int, name: str) -> Outbox:

@@ -387,6 +387,9 @@ class Machine(Struct, eq=False):
         error = "Restored", f"The log has {last - first + 1} entries that are newer than the saga's record"
         record.cases += (Case(AttentionReason.LOG_DISAGREES, now, first, error=error),)
 
+    def write_off(self, lost: Sequence[tuple[int, int]]) -> None:
+        self.record.gaps += tuple(lost)
+
     def bury(self) -> None:
         """Leave only how the saga ended, its first messages' keys, and what to take out of the index."""
         ended = self.record
@@ -459,7 +462,7 @@ class Machine(Struct, eq=False):
             timers.append(Waiting(entry.due, self.log(entry, now, timer.payload), entry.name, timer.key))
         record.timers = tuple(sorted(timers))
         if asked.associated:
-            record.associations = changes.associations_with(record.associations, asked.associated)
+            record.associations = changes.associations_with(record.associations, asked)
 
     def _owe_hook(self, name: str, origin: Origin, cause: str, now: int) -> None:
         self.record.hooks += (Hook(self.log(HookOwed(name, origin, seed_from(cause, name)), now), name, now),)

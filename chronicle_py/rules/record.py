@@ -194,7 +194,7 @@ class Record(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     forwarding: Forwarding | None = None
     large_data: LargeData | None = None
     gaps: tuple[tuple[int, int], ...] = ()
-    """Ranges of the log that hold what a restore took from the record."""
+    """Ranges that a restore took from the record or from the log, and which are passed over."""
 
     cases: tuple[Case, ...] = ()
     """Those that nothing above implies: overdue calls, gaps, and code that can't read the saga."""

@@ -92,6 +92,7 @@ class Asking:
                 raise SagaUsageError(f"A saga can have {MAX_ASSOCIATIONS:,} associations")
             held.add(digests[0])
             self.changes.associated[digests[0]] = True
+            self.changes.unkeyed += digests[1:]
 
     def _route(self, message: object) -> Route:
         if not is_model(type(message)):

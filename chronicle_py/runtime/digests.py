@@ -9,7 +9,12 @@ from chronicle_py.ids import id_text
 def digests(index_key: bytes, content: bytes) -> tuple[str, ...]:
     """The one to store, and then the one that was stored before encryption was turned on."""
     plain = blake2b(content, digest_size=12).hexdigest()
-    return (blake2b(content, digest_size=12, key=index_key).hexdigest(), plain) if index_key else (plain,)
+    return (keyed(index_key, plain), plain) if index_key else (plain,)
+
+
+def keyed(index_key: bytes, plain: str) -> str:
+    """It needs no value, so what waits from before encryption was turned on can still be matched."""
+    return blake2b(plain.encode(), digest_size=12, key=index_key).hexdigest()
 
 
 def association_digests(index_key: bytes, saga: str, field: str, value: object) -> tuple[str, ...]:

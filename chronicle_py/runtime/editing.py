@@ -9,6 +9,7 @@ from chronicle_py.errors import StoreError
 from chronicle_py.provider.records import StateRecord
 from chronicle_py.rules.machine import Machine
 from chronicle_py.rules.record import Record
+from chronicle_py.runtime import restores
 from chronicle_py.runtime.engine import Engine
 from chronicle_py.stored.journal import Journal
 
@@ -17,10 +18,8 @@ async def machine_for(engine: Engine, journal: Journal, record: Record, data: by
     """For a saga that was just read, and whose lease is not live."""
     storage = engine.storage
     machine = Machine(record, await whole_data(journal, record, data), storage.writer)
-    # A log in a database of its own may have been restored to a later moment than the record.
-    apart = not storage.atomic and storage.store.appends_promptly
-    if apart and not record.purged and (last := await journal.end_of_log()) > record.length:
-        machine.skip_gap(last, engine.now())
+    if not storage.atomic and storage.store.appends_promptly and not record.purged:
+        await restores.compare(journal, machine, engine.now())
     return machine
 
 

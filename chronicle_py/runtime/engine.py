@@ -91,6 +91,8 @@ class Engine:
         self.throttles: dict[str, Any] = {}
         self.index_key = b""
         """Keys the digests of users' values, if they are encrypted."""
+        self.plain_until = 0
+        """Without a cipher: until when it trusts that no process has turned encryption on."""
         self.resolving: dict[str, asyncio.Future[None]] = {}
         self.unanswered: dict[Key, list[Any]] = {}
 

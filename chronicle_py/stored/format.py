@@ -41,7 +41,7 @@ class Trailer(Struct, array_like=True, forbid_unknown_fields=True, frozen=True, 
     """What the journal keeps with a record."""
 
     checksum: int = 0
-    """Of the log's entries after the first `unchecked`, which were written in format 1."""
+    """Of the log's entries after the first `unchecked`, which are of format 1, or from before a loss."""
     unchecked: int = 0
     amends: str | None = None
     """The version of the lock holder's last write, if others have added requests to it."""

@@ -38,6 +38,14 @@ async def load(storage: Storage, cipher: Cipher, *, may_write: bool) -> bytes:
             return key
 
 
+async def require_none(storage: Storage) -> None:
+    if await storage.read((NAME, ID)) is not None:
+        raise EncryptedSaga(
+            "This store is encrypted, so associations can't be looked up without its key. Give the "
+            "coordinator its `cipher`."
+        )
+
+
 def _open(cipher: Cipher, copies: list[bytes]) -> bytes:
     for sealed in copies:
         with suppress(EncryptedSaga):

@@ -4,6 +4,7 @@ Where the store can't commit entries with it, the record holds them *inline* unt
 """
 
 from collections.abc import AsyncIterator, Sequence
+from itertools import groupby
 from typing import Self
 from zlib import crc32
 
@@ -98,6 +99,25 @@ class Journal(Struct, eq=False, gc=False):
         while entries := await self.storage.log_reads.submit(LogRange(self.stream, last + 1, last + _PAGE)):
             last = entries[-1].position
         return last
+
+    async def log_is_behind(self, gaps: Ranges) -> bool:
+        """Whether it lacks the latest entry that the record has given up to it."""
+        last = self.inline[0].position - 1 if self.inline else self.length
+        if last < 1 or _within(last, gaps):
+            return False
+        return not await self.storage.log_reads.submit(LogRange(self.stream, last, last))
+
+    async def missing(self, gaps: Ranges) -> Ranges:
+        """What neither the log nor the record has."""
+        found = {entry.position for entry in self.inline}
+        for start in range(1, self.length + 1, _PAGE):
+            page = await self.storage.log_reads.submit(LogRange(self.stream, start, start + _PAGE - 1))
+            found.update(entry.position for entry in page)
+        runs = groupby(range(1, self.length + 1), lambda each: each in found or _within(each, gaps))
+        return [(run[0], run[-1]) for present, group in runs if not present for run in [[*group]]]
+
+    def drop_checksum(self) -> None:
+        self.trailer = Trailer(0, self.length)
 
     async def write(
         self,

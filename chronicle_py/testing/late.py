@@ -45,7 +45,7 @@ class LateEffects:
         error, retry = TimeoutError("made to time out before its code ran"), turn.call.method.mark.retry
         if retry is not None and retry.allows(error, activity.context.attempt):
             mishap.times = 1
-        apart = Turn(turn.visit, turn.call)
+        apart = Turn(turn.visit, turn.call, turn.base)
         apart.data = deepcopy(turn.data)
         self._on_their_way.append(_OnItsWay(activity, apart, self._clock.millis + _WITHOUT_UNDO))
         turn.insist(Failed(error, timed_out=True))

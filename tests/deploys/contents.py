@@ -45,7 +45,8 @@ class Contents:
                 await self.store.log.append(entries)
         if records:
             await self.store.repository.delete([*(await self.records()).values()])
-            assert all(await self.store.repository.write([Write(each, None) for each in backup[0].values()]))
+            for record in backup[0].values():
+                assert all(await self.store.repository.write([Write(record, None)]))
 
     async def change_record(self, key, change):
         [stored] = await self.store.repository.read([key])
