@@ -65,16 +65,22 @@ async def call_back(
     """
     threads, work = engine.callback_threads, None
     owner: Hashable = reserved or getattr(function, "__code__", type(function).__qualname__)
+    # A publisher may hand its message to a saga here, whose wait for a thread or a throttle doesn't count.
+    may_wait = engine.settings.publisher is None or engine.throttles
+    watch = stopwatch.Stopwatch(engine.clock) if visit is None and may_wait else None
+    token = watch and stopwatch.current.set(watch)
     try:
         if not inspect.iscoroutinefunction(function):
             if reserved is None:
                 await threads.wait(owner)
             work = _start(threads, partial(function, *arguments), owner, visit)
-        async with engine.clock.timeout(CALLBACK_TIMEOUT):
+        async with (watch or engine.clock).timeout(CALLBACK_TIMEOUT):
             await (function(*arguments) if work is None else _result_of(work))  # type: ignore[misc]
     except (Exception, asyncio.CancelledError, SystemExit) as error:
         return _ending_of(error, visit).error
     finally:
+        if token:
+            stopwatch.current.reset(token)
         if visit is not None and not visit.is_cancelled():
             visit.threads = tuple(each for each in visit.threads if each is not work)
     return None

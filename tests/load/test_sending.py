@@ -1,9 +1,12 @@
 """Sends that hang hold up only their own type, and a message that is set aside in time is not sent."""
 
+import asyncio
+
 import pytest
 
-from chronicle_py import Saga, starts
-from tests.load.rig import Arm, Go, Next, Out, in_memory, send, send_each
+from chronicle_py import Saga, SagaContext, Throttle, handles, starts
+from tests.load.rig import Arm, Go, Next, Out, Part, completed, in_memory, send, send_each, until_waiting
+from tests.support import eventually
 
 
 class Announcer(Saga):
@@ -60,3 +63,40 @@ async def test_an_accepted_message_that_waited_is_not_sent(start, service, behin
     await coordinator.run_due()
     everything = {f"{id} {which}" for id in "ab" for which in ("first", "second", "third")}
     assert sorted(service.began) == sorted(everything - {name})
+
+
+@in_memory
+async def test_a_send_to_a_saga_here_does_not_time_out_while_that_waits_for_a_throttle(start, clock):
+    hourly, attempts = Throttle("hourly", rate=1, per=3600), []
+
+    class Sender(Saga):
+        correlate_by = "id"
+        publishes = (Out,)
+
+        @starts
+        async def go(self, message: Go) -> None:
+            self.publish(Out(id=self.id))
+
+    class Receiver(Saga):
+        correlate_by = "id"
+
+        @starts
+        async def out(self, message: Out, context: SagaContext) -> None:
+            attempts.append(context.attempt)
+            await self.run(Part(number=1))
+            await self.run(Part(number=2))
+            self.complete()
+
+        @handles(throttle=hourly)
+        async def part(self, step: Part) -> None:
+            parts.append(step.number)
+
+    coordinator, parts = await start(Sender, Receiver), []
+    await send(coordinator, Go(id="a"))
+    await eventually(lambda: parts)
+    await until_waiting(coordinator, hourly, 1)
+    clock.advance(600)
+    await asyncio.sleep(0.05)
+    clock.advance(3600)
+    await completed(coordinator, Receiver, "a")
+    assert attempts == [1]
