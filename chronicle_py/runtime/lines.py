@@ -9,7 +9,7 @@ from chronicle_py.runtime.locks import Key
 from chronicle_py.runtime.slots import Gate
 
 _LONGEST_LINE = 50_000
-_KEPT_BYTES = 16 * 1024 * 1024
+_KEPT_BYTES, _LARGEST_KEPT = 8 * 1024 * 1024, 16 * 1024
 """Of the records of sagas in line. The rest are read again when their turn comes."""
 
 
@@ -30,7 +30,7 @@ class Lines:
             self._let_go(line[key][1])
         elif len(line) >= _LONGEST_LINE:
             return False
-        keeps = self._kept_bytes + len(stored.body) <= _KEPT_BYTES
+        keeps = len(stored.body) <= _LARGEST_KEPT and self._kept_bytes + len(stored.body) <= _KEPT_BYTES
         self._kept_bytes += len(stored.body) * keeps
         line[key] = size, stored if keeps else None
         return True

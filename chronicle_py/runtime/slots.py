@@ -15,7 +15,7 @@ MAIL = "mail"
 FORWARDING = "forwarding"
 """Passing on what placeholders hold."""
 
-_BYTES_OF_A_GATE = 16 * 1024 * 1024
+_BYTES_OF_A_GATE = 8 * 1024 * 1024
 
 
 def looking_at(saga: str) -> Gate:

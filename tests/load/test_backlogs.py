@@ -147,13 +147,13 @@ async def test_fewer_large_sagas_run_at_once(start, service, clock):
             await service.call(self.id)
 
     coordinator = await start(Large, tap=(meter := Meter()))
-    await send_each(coordinator, Go, 12)
+    await send_each(coordinator, Go, 6)
     clock.advance(10)
-    await service.has_begun(8)
+    await service.has_begun(4)
     await until_quiet(meter)
     service.open()
-    await service.has_begun(12)
-    assert service.peak == 8
+    await service.has_begun(6)
+    assert service.peak == 4
 
 
 @in_memory
