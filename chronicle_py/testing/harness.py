@@ -79,7 +79,7 @@ class SagaHarness(Planning):
         self._processes = [self._new_process()]
 
     async def __aenter__(self) -> Self:
-        await self._start()
+        await self.coordinator.start()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -198,7 +198,7 @@ class SagaHarness(Planning):
         if self._processes[-1].cut_short:  # At once, since waiting for another's lock takes real time.
             self._clock.move_to(self._clock.millis + to_millis(to_seconds(self._lease, "lease")))
         self._processes.append(self._new_process())
-        await self._start()
+        await self.coordinator.start()
         await self._do_what_is_due()
 
     def _new_process(self) -> Process:
@@ -217,9 +217,6 @@ class SagaHarness(Planning):
             store=process.store, observer=process, publisher=publish, factory=factory, **listeners
         )
         return process
-
-    async def _start(self) -> None:
-        await self.coordinator.start()
 
     async def _let_run(self, process: Process, task: asyncio.Task[Any]) -> bool:
         """True once the task is done; False if it can go on only when the clock moves."""
