@@ -1,0 +1,8 @@
+import pytest
+
+from tests.rules.desk import Desk
+
+
+@pytest.fixture
+def desk():
+    return Desk()

@@ -1,0 +1,63 @@
+from msgspec.structs import replace
+
+from chronicle_py.rules.changes import (
+    associations_with,
+    outbox_from,
+    outbox_unclaimed,
+    outbox_with,
+    outbox_without,
+)
+from chronicle_py.rules.record import AT_ONCE, Associations, Outbox
+from tests.rules.desk import FAILURE, HOUR, SECOND, START
+
+CLAIMED = Outbox(3, 7, START + HOUR, "First", sender="me")
+
+
+def unsent(outbox):
+    return (
+        []
+        if outbox is None
+        else [each for each in range(outbox.first, outbox.last + 1) if each not in outbox.skipped]
+    )
+
+
+def test_only_associations_that_change_are_to_be_indexed():
+    before = Associations(("kept", "dropped"))
+    after = associations_with(before, {"kept": True, "dropped": False, "new": True, "never had": False})
+    assert ({*after.held}, {*after.unindexed}) == ({"kept", "new"}, {"dropped", "new"})
+    assert associations_with(before, {"kept": True, "never had": False}) == before
+    assert associations_with(None, {"never had": False}) is None
+
+
+def test_an_association_that_came_and_went_before_indexing_is_still_to_be_taken_out():
+    assert associations_with(associations_with(None, {"a": True}), {"a": False}) == Associations((), ("a",))
+
+
+def test_a_new_message_joins_the_outbox_and_leaves_its_claim_alone():
+    assert outbox_with(None, 3, "First") == Outbox(3, 3, AT_ONCE, "First")
+    assert outbox_with(CLAIMED, 9, "Second") == replace(CLAIMED, last=9)
+
+
+def test_progress_never_goes_back():
+    assert [unsent(outbox_from(CLAIMED, each)) for each in (1, 6, 8)] == [[3, 4, 5, 6, 7], [6, 7], []]
+
+
+def test_messages_are_set_aside_in_any_order():
+    outbox, left = CLAIMED, unsent(CLAIMED)
+    for sequence in 5, 3, 7, 4, 6:
+        outbox = outbox_without(outbox, sequence)
+        left.remove(sequence)
+        assert unsent(outbox) == left
+
+
+def test_a_failed_send_backs_off_until_its_message_is_sent_or_set_aside():
+    failed = outbox_unclaimed(CLAIMED, FAILURE, START, 1)
+    assert (failed.sender, failed.due) == (None, START + SECOND)
+    assert outbox_unclaimed(failed, FAILURE, START, 1).due == START + 2 * SECOND
+    assert outbox_from(failed, 4).backoff is None
+    without = outbox_without(failed, 3)
+    assert (without.backoff, without.due) == (None, AT_ONCE)
+
+
+def test_setting_a_message_aside_does_not_end_a_senders_claim():
+    assert outbox_without(CLAIMED, 5).due == CLAIMED.due

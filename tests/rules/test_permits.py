@@ -1,0 +1,121 @@
+"""Processes that trade through one record, on a clock of their own."""
+
+import random
+from dataclasses import dataclass, field
+
+import pytest
+
+from chronicle_py.rules.permits import Claim, Limits, Permits, earliest_start, trade
+
+LEASE = 3000
+PERIOD = 1000
+
+
+@dataclass
+class Process:
+    """It starts calls only with what its last trade gave it, and while that trade's lease lasts."""
+
+    name: str
+    waiting: int = 0
+    busy: int = 0
+    promised: int = 0
+    spent: list = field(default_factory=list)
+    slots: int = 0
+    tokens: int = 0
+    until: int = 0
+
+    def trade(self, permits, limits, now, **wishes):
+        claim = Claim(self.busy, self.promised, self.spent, self.waiting, **wishes)
+        deal = trade(permits, limits, self.name, claim, LEASE, now)
+        self.slots, self.tokens, self.spent, self.until = deal.slots, deal.tokens, [], now + LEASE
+        return deal.permits
+
+    def admit(self, limits):
+        while (
+            self.waiting
+            and (not limits.slots or self.busy < self.slots)
+            and (not limits.tokens or self.tokens)
+        ):
+            self.waiting, self.busy, self.promised = self.waiting - 1, self.busy + 1, self.promised + 1
+            self.tokens -= bool(limits.tokens)
+
+    def start(self, limits, now):
+        starts, self.promised = [now] * self.promised, 0
+        self.spent += starts if limits.tokens else []
+        return starts
+
+
+@pytest.mark.parametrize(
+    ("slots", "rate"), [(1, None), (5, None), (None, 1), (None, 7), (None, 300), (3, 10)]
+)
+def test_no_limit_is_exceeded_however_processes_trade_stall_and_die(slots, rate):
+    chance, limits = random.Random(f"{slots} {rate}"), Limits(slots, rate, PERIOD)
+    processes, permits, now, starts, most_busy = (
+        [Process(str(each)) for each in range(4)],
+        Permits(),
+        0,
+        [],
+        0,
+    )
+    for turn in range(8000):
+        now += chance.choice([0, 0, 1, 5, 40])
+        index = chance.randrange(len(processes))
+        if processes[index].until <= now or chance.random() < 0.002:
+            processes[index] = Process(f"successor {turn}", until=now + LEASE)
+        process = processes[index]
+        match chance.choice(["arrive", "trade", "admit", "start", "end"]):
+            case "arrive":
+                process.waiting = chance.choice([0, 1, 3, 200])
+            case "trade":
+                wishes = {"urgent": chance.random() < 0.2, "expected": chance.choice([0, 2])}
+                permits = process.trade(permits, limits, now, **wishes)
+            case "admit":
+                process.admit(limits)
+            case "start":
+                starts += process.start(limits, now)
+            case "end":
+                process.busy -= chance.randint(0, process.busy - process.promised)
+        most_busy = max(most_busy, sum(each.busy for each in processes if each.until > now))
+    assert slots is None or most_busy == slots
+    assert (
+        rate is None or min(last - first for first, last in zip(starts, starts[rate:], strict=False)) > PERIOD
+    )
+    assert len(permits.cooling) <= 110
+
+
+@pytest.mark.parametrize("rate", [2, 20, 1000])
+def test_busy_processes_nearly_reach_the_rate_and_none_is_starved(rate):
+    limits, permits = Limits(None, rate, PERIOD), Permits()
+    processes = [Process(str(each), waiting=10**6) for each in range(4)]
+    for now in range(0, 20 * PERIOD, 10):
+        for process in processes:
+            permits = process.trade(permits, limits, now)
+            process.admit(limits)
+            process.start(limits, now)
+    started = [each.busy for each in processes]
+    assert sum(started) >= 0.9 * 20 * rate
+    assert min(started) >= sum(started) / 10
+
+
+def test_what_a_dead_process_held_comes_back_after_its_lease():
+    limits, dead, living = Limits(2, 10, PERIOD), Process("dead", waiting=2), Process("living", waiting=2)
+    permits = living.trade(dead.trade(Permits(), limits, 0), limits, LEASE - 1)
+    assert living.slots == 0
+    permits = living.trade(permits, limits, LEASE)
+    assert (living.slots, [*permits.shares]) == (2, ["living"])
+
+
+def test_a_process_with_an_undo_waiting_goes_first():
+    limits = Limits(1, None, PERIOD)
+    holder, earlier, undoer = (Process(name, waiting=1) for name in ("holder", "earlier", "undoer"))
+    permits = earlier.trade(holder.trade(Permits(), limits, 0), limits, 1)
+    permits = undoer.trade(permits, limits, 2, urgent=True)
+    holder.waiting = 0
+    permits = earlier.trade(holder.trade(permits, limits, 3), limits, 4)
+    permits = undoer.trade(permits, limits, 5, urgent=True)
+    assert (earlier.slots, undoer.slots, "holder" in permits.shares) == (0, 1, False)
+
+
+def test_a_call_learns_how_long_the_rate_will_keep_it_waiting():
+    limits, cooling = Limits(None, 3, PERIOD), [(400, 1), (700, 1)]
+    assert [earliest_start(cooling, limits, ahead, 100) for ahead in range(4)] == [100, 400, 700, 1100]
