@@ -6,20 +6,28 @@ from pydantic import BaseModel
 
 from chronicle_py import Step
 
+# Time passes in hundreds of seconds, so that none of these ends just as something else happens.
 LEASE = 250
 TIMER = 150
 DEADLINE = 550
+RETRY_PAUSE = 350
+HANDLER_TRIES = 3
 UNDO_TRIES = 2
+CODE = "the value to associate"
 
 
 class Orders(BaseModel):
     tag: str
     flaky: int = 0
     """So many attempts raise a transient error."""
+    outage: bool = False
+    """Those attempts, and the undo's that fail, raise a ConnectionError instead."""
     then: Literal["return", "complete", "reject", "raise", "decline", "schedule", "unschedule"] = "return"
     undo_fails: int = 0
     undo_refuses: bool = False
     """The undo's first attempt raises CompensationRejected."""
+    undo_finds_nothing: int = 0
+    """Up to this attempt, the undo leaves no trace."""
 
 
 class Leg(Orders, Step[str]):
@@ -28,6 +36,8 @@ class Leg(Orders, Step[str]):
 
 class Message(Orders):
     legs: tuple[Leg, ...] = ()
+    associates: bool | None = None
+    """False to dissociate."""
 
 
 class Start(Message):
@@ -46,8 +56,26 @@ class Hold(Message):
     """Its undo waits for a `Released`, and lets a late one pass."""
 
 
+class Charge(Message):
+    """Its handler has a `retry` with long pauses, and runs no steps. Its undo has no `retry`."""
+
+
+class Gift(Message):
+    """Its undo is independent, has no `retry` and changes no data."""
+
+
+class Tally(Message):
+    """Its handler is pure."""
+
+
 class Note(Message):
     """It has no undo."""
+
+
+class Webhook(Message):
+    """It finds the saga by association, and has no undo."""
+
+    code: str = CODE
 
 
 class Alarm(Message):

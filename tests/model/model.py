@@ -2,65 +2,30 @@
 
 import itertools
 from contextlib import suppress
-from dataclasses import dataclass, field
 
+from tests.model import undoing
 from tests.model.messages import (
-    DEADLINE,
+    HANDLER_TRIES,
     LEASE,
+    RETRY_PAUSE,
     TIMER,
-    UNDO_TRIES,
     Alarm,
-    Hold,
+    Charge,
     Note,
     Pay,
     Ship,
     Start,
+    Tally,
+    Webhook,
     alarm_for,
 )
+from tests.model.state import PENDING, UNWINDING, WITH_A_PERSON, Effect, Life, Tries
 
 KEYS_IN_TOMBSTONE = 16
-UNWINDING = ("compensating", "compensation_failed", "rejected")
-WITH_A_PERSON = ("manual_resolution_required", "compensation_rejected")
 
 
 class Stalled(Exception):
     """The process hangs in the user's code. What the model holds by then is what was durable."""
-
-
-@dataclass(eq=False)
-class Effect:
-    message: object
-    place: int
-    began: int
-    attempts: int = 0
-    ended: bool = False
-    returned: bool = False
-    harmless: bool = False
-    steps: dict = field(default_factory=dict)
-    compensation: str | None = None
-    undo_attempts: int = 0
-    undo_failures: int = 0
-    undo_keys: int = 1
-    due: int = 0
-    awaiting: bool = False
-    flagged: bool = False
-    """It has come to need a person, which only success ends."""
-
-
-@dataclass
-class Life:
-    state: str | None = None
-    data: list = field(default_factory=list)
-    seen: dict = field(default_factory=dict)
-    """The place at which each message arrived, by its tag."""
-    inbox: list = field(default_factory=list)
-    timers: list = field(default_factory=list)
-    effects: list = field(default_factory=list)
-    running: Effect | None = None
-    asked_to_reject: bool = False
-    after_purge: bool = False
-    late: list = field(default_factory=list)
-    """The tags of late messages that wait for a person."""
 
 
 class Model:
@@ -69,12 +34,16 @@ class Model:
         self.places = itertools.count()
         self.life = Life()
         self.tombstone = False
+        self.mail = []
+        self.unassociated = []
+        """Both have (time, message) pairs that have not reached the saga."""
         self.locked_until = 0
         self.abandoned = False
         """A stalled process has the saga's lock, and nobody has taken it over."""
-        self.stall_in = None
+        self.stall_in = self.reject_in = None
         self.stalled = []
         self.calls = []
+        self.independent_calls = []
         self.published = []
 
     @property
@@ -82,39 +51,21 @@ class Model:
         return self.now < self.locked_until
 
     @property
-    def with_a_person(self):
-        return [each for each in self.life.effects if each.compensation in WITH_A_PERSON]
-
-    def pass_time(self, seconds):
-        self.now += seconds
-        life = self.life
-        life.inbox += [alarm for due, alarm in life.timers if due <= self.now]
-        life.timers = [(due, alarm) for due, alarm in life.timers if due > self.now]
+    def exists(self):
+        return bool(self.life.seen) and not self.tombstone
 
     def deliver(self, message):
         life = self.life
-        if self.tombstone and message.tag in life.seen:
-            return "duplicate"
-        if self.tombstone and not (life.state == "rejected" and isinstance(message, Pay | Ship)):
-            return "ignored"
-        self.tombstone = False
+        if isinstance(message, Webhook) and not life.associated:
+            return self._keep_unassociated(message)
         self._grant()
-        if life.running and life.running.message == message:
-            life.running.due = 0
-        elif message.tag in life.seen:
-            return "duplicate"
-        elif life.state in (None, "pending"):
-            life.seen[message.tag] = next(self.places)
-            first = life.state is None and isinstance(message, Start)
-            life.inbox.insert(0 if first else len(life.inbox), message)
-            life.state = "pending" if first else life.state
-            if life.running:
-                life.running.due = 0
-        else:
-            life.seen[message.tag] = next(self.places)
-            self._ignore(message)
-        self.work()
-        if message in life.inbox or (life.running and life.running.message == message):
+        resumes = life.running and life.running.message == message
+        if not resumes and (refusal := self._admit(self.now, message)):
+            return refusal
+        self._work("redelivered" if resumes else "hurried")
+        if any(each == message for _, each in life.inbox) or (
+            life.running and life.running.message == message
+        ):
             return "parked"
         return (
             "handled"
@@ -122,35 +73,76 @@ class Model:
             else "ignored"
         )
 
-    def dismiss_late(self):
-        self.life.late.pop()
+    def submit(self, message):
+        self.mail.append((self.now, message))
+
+    def work_if_free(self):
+        with suppress(Stalled):
+            while not self.locked:
+                self._grant()
+                mail, self.mail = self.mail, []
+                for since, message in mail:
+                    self._admit(since, message)
+                self._work()
+                if not (self.life.associated and self.unassociated):
+                    return
+                self.mail, self.unassociated = self.unassociated, []
 
     def reject(self):
-        if self.life.asked_to_reject:
+        if self.life.asked_to_reject or self.life.state not in (None, "pending"):
             return "refused"
         self.life.asked_to_reject = True
-        return None if self.locked else self.work()
+        return None if self.locked else self._work()
 
-    def _grant(self):
-        if self.life.asked_to_reject:
-            self.life.asked_to_reject = False
-            self._end("compensating")
+    def assign(self, owner):
+        if owner == self.life.owner:
+            return "refused"
+        self.life.owner = owner
+        self.life.acts += 1
+        return None
 
     def retry(self):
-        for effect in self.life.effects:
-            if effect.compensation in (*WITH_A_PERSON, "compensation_pending") and not effect.awaiting:
-                self._reopen(effect)
-        if self.life.running:
-            self.life.running.due = 0
-        self.work()
+        life = self.life
+        stuck = [
+            each
+            for each in life.effects
+            if each.compensation in (*WITH_A_PERSON, PENDING) and not each.awaiting
+        ]
+        undoable = [each for each in life.late if isinstance(each, Pay)]
+        if not (stuck or undoable or life.running):
+            return "refused"
+        for message in undoable:
+            life.late.remove(message)
+            stuck.append(self._log(message, life.seen[message.tag]))
+        for effect in stuck:
+            undoing.reopen(effect)
+        if life.running:
+            life.running.retry_at = None
+            if life.running.tries.since is not None:
+                life.running.tries.afresh(self.now)
+        return self._acted()
 
-    def settle(self, effect, compensation):
-        effect.compensation, effect.awaiting, effect.flagged = compensation, False, False
-        self.work()
+    def settle(self, effect, act):
+        if effect is self.life.running and act == "accept":
+            self.life.running = None
+        elif effect.compensation in (*WITH_A_PERSON, PENDING) or effect.looks_again:
+            undoing.settle(effect, "compensated" if act == "resolve" else "accepted_residual_effect")
+        else:
+            return "refused"
+        return self._acted()
+
+    def dismiss_late(self):
+        self.life.late.pop()
+        return self._acted()
+
+    def confirm(self, effect):
+        undoing.settle(effect, "compensated")
+        self._work()
 
     def purge(self, forget):
         life = self.life
-        if life.state in ("completed", "rejected") and not life.late and not self.abandoned:
+        outstanding = life.late or self.abandoned or any(each.looks_again for each in life.effects)
+        if life.state in ("completed", "rejected") and not outstanding:
             seen = dict(itertools.islice(life.seen.items(), KEYS_IN_TOMBSTONE))
             self.life = Life() if forget else Life(life.state, seen=seen, after_purge=True)
             self.tombstone = not forget
@@ -158,60 +150,119 @@ class Model:
     def wake(self, index):
         """A process that lost its lock gets to the end of the handlers that it was in."""
         for effect in self.stalled.pop(index):
-            undone = effect.undo_attempts or effect.compensation == "compensated"
-            accepted = effect.compensation == "accepted_residual_effect"
-            if effect in self.life.effects and undone and not effect.returned and not accepted:
-                self._reopen(effect)
-                effect.undo_keys += 1
-        self.work()
+            if effect in self.life.effects and not isinstance(effect.message, Tally):
+                undoing.doubt(effect)
+        self._work()
 
-    def work(self):
-        life = self.life
-        self.abandoned = False
-        self._grant()
-        while life.state == "pending" and (life.running or life.inbox):
-            if life.running is None:
-                life.running = self._log(life.inbox.pop(0))
-            if life.running.due > self.now:
-                break
-            self._handle(life.running)
-        if life.state in UNWINDING:
-            self._unwind()
-
-    def work_if_free(self):
-        if not self.locked:
-            with suppress(Stalled):
-                self.work()
-
-    def _log(self, message, place=None):
-        effect = Effect(message, next(self.places) if place is None else place, self.now)
-        self.life.effects.append(effect)
-        self.life.effects.sort(key=lambda each: each.place)
-        return effect
-
-    def _call(self, call, handlers):
+    def call(self, call, handlers=()):
         self.calls.append(call)
+        if self.reject_in is not None and handlers:
+            self.life.asked_to_reject |= self.reject_in == 0
+            self.reject_in -= 1
         if self.stall_in is not None:
             self.stall_in -= 1
             if self.stall_in < 0:
                 self.stall_in, self.locked_until, self.abandoned = None, self.now + LEASE, True
                 self.stalled.append(handlers)
+                for effect in handlers:
+                    effect.cut_off = True
                 raise Stalled
+
+    def _acted(self):
+        self.life.acts += 1
+        self._work()
+
+    def _keep_unassociated(self, message):
+        if any(each == message for _, each in self.unassociated):
+            return "duplicate"
+        self.unassociated.append((self.now, message))
+        return "parked"
+
+    def _admit(self, since, message):
+        """The outcome, if the message is not logged."""
+        life = self.life
+        if message.tag in life.seen:
+            return "duplicate"
+        if self.tombstone and not (life.state == "rejected" and isinstance(message, Pay | Ship)):
+            return "ignored"
+        self.tombstone, life.seen[message.tag] = False, next(self.places)
+        if life.state is None and isinstance(message, Start):
+            life.enter("pending")
+            life.inbox.insert(0, (since, message))
+        elif life.state in (None, "pending"):
+            life.inbox.append((since, message))
+        else:
+            self._ignore(message)
+        return None
+
+    def _grant(self):
+        life = self.life
+        if life.asked_to_reject and life.state in (None, "pending"):
+            life.acts += 1
+            self._end("compensating")
+        life.asked_to_reject = False
+
+    def _work(self, urge=None):
+        life = self.life
+        self.abandoned = False
+        self._grant()
+        while life.state == "pending":
+            if life.running is None and (message := self._take_next()):
+                life.running = self._log(message)
+            elif life.running is None or not self._may_resume(life.running, urge):
+                break
+            self._handle(life.running)
+            self._grant()
+            urge = None
+        if life.state in UNWINDING:
+            undoing.unwind(self)
+
+    def _take_next(self):
+        life = self.life
+        timer_first = life.timers and life.timers[0][0] <= (life.inbox[0][0] if life.inbox else self.now)
+        waiting = life.timers if timer_first else life.inbox
+        return waiting.pop(0)[1] if waiting else None
+
+    def _may_resume(self, effect, urge):
+        tries = effect.tries
+        if effect.retry_at is not None:
+            return effect.retry_at <= self.now
+        if effect.in_flight:
+            effect.in_flight = False
+            tries.crash(self.now)
+            self.life.changes += tries.flagged
+        if urge == "redelivered":
+            return True
+        if tries.overslept(self.now):
+            tries.due = None
+        return tries.due is not None and (tries.due <= self.now or (urge == "hurried" and not tries.flagged))
+
+    def _log(self, message, place=None):
+        effect = Effect(message, next(self.places) if place is None else place, Tries(self.now))
+        self.life.effects.append(effect)
+        self.life.effects.sort(key=lambda each: each.place)
+        return effect
 
     def _attempt(self, effect, *outer):
         """How the attempt ends."""
         message = effect.message
         effect.attempts += 1
-        self._call(("do", message.tag, effect.attempts), [*outer, effect])
+        if not isinstance(message, Tally):
+            self.call(("do", message.tag, effect.attempts), [*outer, effect])
         for leg in getattr(message, "legs", ()):
-            step = effect.steps[leg.tag] = effect.steps.get(leg.tag) or self._log(leg)
-            if not step.ended and self._attempt(step, effect) == "transient":
-                return "transient"
-            if not step.returned:
-                effect.ended = True
+            if not (leg.tag in effect.steps and effect.steps[leg.tag].ended):
+                if self.life.asked_to_reject:
+                    return "stopped"
+                step = effect.steps[leg.tag] = effect.steps.get(leg.tag) or self._log(leg)
+                if self._attempt(step, effect) == "interrupted":
+                    return "interrupted"
+                self.life.changes += effect.tries.flagged
+                effect.tries = Tries(self.now)
+            if not effect.steps[leg.tag].returned:
                 return "raise"
         if effect.attempts <= message.flaky:
-            return "transient"
+            effect.cut_off |= message.outage
+            return "interrupted"
         effect.ended, effect.returned = True, message.then not in ("reject", "raise", "decline")
         nothing_happened = message.then == "decline" or (
             message.then == "reject" and isinstance(message, Ship)
@@ -221,75 +272,45 @@ class Model:
 
     def _handle(self, effect):
         life, message = self.life, effect.message
+        effect.in_flight, effect.retry_at = True, None
         end = self._attempt(effect)
-        if end == "transient":
-            effect.due = self.now + 1
+        effect.in_flight = False
+        if end == "interrupted" and not isinstance(message, Charge):
+            was_flagged = effect.tries.flagged
+            effect.tries.fail(self.now, heals=True)
+            life.changes += effect.tries.flagged != was_flagged
             return
+        if end == "interrupted":
+            effect.retries_used += 1
+            if effect.retries_used < HANDLER_TRIES:
+                effect.retry_at = self.now + RETRY_PAUSE
+                return
         life.running = None
         life.data.append(message.tag)
-        if end not in ("raise", "decline"):
+        if end not in ("raise", "decline", "interrupted", "stopped"):
             self.published.append(message.tag)
+            life.associated = life.associated if message.associates is None else message.associates
         if end == "schedule":
             life.timers.append((self.now + TIMER, alarm_for(message)))
         elif end == "unschedule":
-            self._drop_timers()
-        elif end != "return":
+            life.timers = []
+        elif end not in ("return", "stopped"):
             self._end("completed" if end == "complete" else "compensating")
-
-    def _drop_timers(self):
-        self.life.timers = []
-        self.life.inbox = [each for each in self.life.inbox if not isinstance(each, Alarm)]
 
     def _end(self, state):
         life = self.life
-        life.state, life.running = state, None
-        self._drop_timers()
+        life.enter(state)
+        life.running, life.timers = None, []
         for effect in life.effects:
-            if state != "completed" and not effect.harmless and not isinstance(effect.message, Note | Alarm):
-                self._reopen(effect)
+            has_undo = not isinstance(effect.message, Note | Alarm | Webhook)
+            if state != "completed" and has_undo and not effect.harmless:
+                undoing.reopen(effect)
         while life.inbox:
-            self._ignore(life.inbox.pop(0))
+            self._ignore(life.inbox.pop(0)[1])
 
     def _ignore(self, message):
-        if self.life.state in UNWINDING and isinstance(message, Pay) and not self.life.after_purge:
-            self._reopen(self._log(message, self.life.seen[message.tag]))
-        elif self.life.state in UNWINDING and isinstance(message, Pay | Ship):
-            self.life.late.append(message.tag)
-
-    def _reopen(self, effect):
-        effect.compensation, effect.awaiting = "compensation_pending", False
-        effect.undo_failures = effect.due = 0
-
-    def _unwind(self):
         life = self.life
-        for effect in reversed(life.effects):
-            if effect.compensation == "compensation_pending" and effect.due <= self.now:
-                life.state = "compensating" if life.state == "rejected" else life.state
-                effect.compensation = self._undo(effect)
-                effect.flagged |= effect.compensation in WITH_A_PERSON
-        pending = any(each.compensation == "compensation_pending" for each in life.effects)
-        life.state = (
-            "compensation_failed" if self.with_a_person else "compensating" if pending else "rejected"
-        )
-
-    def _undo(self, effect):
-        message = effect.message
-        if effect.awaiting or (isinstance(message, Ship) and not effect.returned):
-            effect.awaiting = False
-            return "manual_resolution_required"
-        effect.undo_attempts += 1
-        self._call(("undo", message.tag, effect.undo_attempts, effect.returned, effect.undo_keys), [])
-        if message.undo_refuses and effect.undo_attempts == 1:
-            return "compensation_rejected"
-        if effect.undo_attempts <= message.undo_fails:
-            effect.undo_failures += 1
-            effect.due = self.now + 1
-            return (
-                "compensation_pending" if effect.undo_failures < UNDO_TRIES else "manual_resolution_required"
-            )
-        self.life.data.append(f"-{message.tag}")
-        effect.flagged = False
-        if isinstance(message, Hold):
-            effect.awaiting, effect.due = True, self.now + DEADLINE
-            return "compensation_pending"
-        return "compensated"
+        if life.state in UNWINDING and isinstance(message, Pay) and not life.after_purge:
+            undoing.reopen(self._log(message, life.seen[message.tag]))
+        elif life.state in UNWINDING and isinstance(message, Pay | Ship):
+            life.late.append(message)

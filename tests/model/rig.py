@@ -1,103 +1,27 @@
-"""The real engine, with a saga that does as its messages say, and processes that can hang."""
+"""The real engine, with processes that can hang."""
 
 import asyncio
+import contextvars
 import itertools
 from collections import defaultdict
 
-from pydantic import BaseModel
-
-from chronicle_py import (
-    CompensationRejected,
-    MemoryStore,
-    Retry,
-    Saga,
-    SagaContext,
-    SagaCoordinator,
-    SagaStore,
-    StoreError,
-    TransientError,
-    compensates,
-    handles,
-    starts,
-)
+from chronicle_py import MemoryStore, SagaCoordinator, SagaStore, StoreError
 from tests.model import messages
-from tests.model.messages import Alarm, Hold, Leg, Note, Pay, Released, Ship, Start, Told
 from tests.model.model import Stalled
+from tests.model.puppet import Puppet
 from tests.support import ManualClock
 
-RETRY = Retry(attempts=messages.UNDO_TRIES)
-
-
-class Declined(Exception): ...
-
-
-class Tags(BaseModel):
-    tags: list[str] = []
-
-
-class Puppet(Saga[Tags]):
-    publishes = (Told,)
-
-    def __init__(self, rig):
-        self.rig = rig
-
-    @starts(no_effect=Declined)
-    async def start(self, message: Start, context: SagaContext) -> str:
-        return await self.obey(message, context)
-
-    @handles(no_effect=Declined)
-    async def obey(self, message: Pay | Ship | Hold | Note | Alarm | Leg, context: SagaContext) -> str:
-        await self.rig.call(context, "do", message.tag)
-        if not isinstance(message, Leg):
-            self.data.tags.append(message.tag)
-            self.publish(Told(tag=message.tag))
-            for leg in message.legs:
-                assert await self.run(leg) == leg.tag
-        if context.attempt <= message.flaky:
-            raise TransientError
-        match message.then:
-            case "complete":
-                self.complete()
-            case "reject":
-                self.reject("as told")
-            case "raise":
-                raise ValueError
-            case "decline":
-                raise Declined
-            case "schedule":
-                self.schedule(messages.alarm_for(message), after=messages.TIMER)
-            case "unschedule":
-                self.unschedule(Alarm)
-        return message.tag
-
-    @compensates(retry=RETRY, late=False)
-    async def undo(self, message: Start | Leg, context: SagaContext, result: str | None):
-        self.data.tags.append(f"-{message.tag}")
-        await self.rig.call(context, "undo", message.tag, result == message.tag)
-        if message.undo_refuses and context.attempt == 1:
-            raise CompensationRejected
-        if context.attempt <= message.undo_fails:
-            raise OSError
-
-    @compensates(retry=RETRY, late=True)
-    async def refund(self, message: Pay, context: SagaContext, result: str | None):
-        await self.undo(message, context, result)
-
-    @compensates(retry=RETRY)
-    async def recall(self, message: Ship, context: SagaContext, result: str):
-        await self.undo(message, context, result)
-
-    @compensates(retry=RETRY, late=False, confirmed_by=Released, match="tag", deadline=messages.DEADLINE)
-    async def release(self, message: Hold, context: SagaContext, result: str | None):
-        await self.undo(message, context, result)
+ID = "s"
+TURNS_TO_REST = 50
 
 
 def losing_replies(write, every):
+    """To the writes of a saga, whose outcome the engine finds out without its caller's help."""
     count = itertools.count(1)
 
     async def call(writes):
         outcomes = await write(writes)
-        if next(count) % every == 0:
+        if writes[0].record.saga == Puppet.name and next(count) % every == 0:
             raise StoreError("The reply was lost")
         return outcomes
 
@@ -115,10 +39,14 @@ class Rig:
             self.store = SagaStore(store.repository, store.log)
         self.coordinators = []
         self.calls = []
+        self.independent_calls = []
         self.keys = defaultdict(list)
         self.published = {}
-        self.stall_in = None
+        self.stall_in = self.reject_in = None
         self.stalled = []
+        self.restart()
+        self.console = self.coordinator
+        """An operator's, in a process that handles no messages."""
         self.restart()
 
     def restart(self):
@@ -167,19 +95,28 @@ class Rig:
         task, hung = asyncio.create_task(call), asyncio.create_task(self.hung.wait())
         await asyncio.wait([task, hung], return_when=asyncio.FIRST_COMPLETED)
         hung.cancel()
+        for _ in range(TURNS_TO_REST * self.hung.is_set()):  # For what goes on beside the call that hangs.
+            await asyncio.sleep(0)
         return task
 
-    async def call(self, context, kind, tag, *has_result):
+    def describe(self, context, kind, tag, *has_result):
         keys = self.keys[kind, tag]
         if context.effect_key not in keys:
             assert not any(context.effect_key in others for others in self.keys.values())
             keys.append(context.effect_key)
         if kind == "undo":
             assert self.keys["do", tag] in ([], [context.forward_key])
-            self.calls.append((kind, tag, context.attempt, *has_result, len(keys)))
-        else:
-            assert len(keys) == 1
-            self.calls.append((kind, tag, context.attempt))
+            return kind, tag, context.attempt, *has_result, len(keys)
+        assert len(keys) == 1
+        return kind, tag, context.attempt
+
+    async def call(self, context, kind, *details):
+        self.calls.append(self.describe(context, kind, *details))
+        if self.reject_in is not None and kind == "do":
+            if self.reject_in == 0:
+                rejecting = self.console.reject(Puppet, ID, "meanwhile")
+                await asyncio.create_task(rejecting, context=contextvars.Context())
+            self.reject_in -= 1
         if self.stall_in is not None:
             self.stall_in -= 1
             if self.stall_in < 0:
