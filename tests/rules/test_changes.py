@@ -1,14 +1,13 @@
 from msgspec.structs import replace
 
 from chronicle_py.rules.changes import (
-    associations_with,
     outbox_from,
     outbox_unclaimed,
     outbox_with,
     outbox_without,
 )
-from chronicle_py.rules.record import AT_ONCE, Associations, Outbox
-from tests.rules.desk import FAILURE, HOUR, SECOND, START
+from chronicle_py.rules.record import AT_ONCE, Outbox
+from tests.rules.desk import FAILURE, HOUR, NOTE, SECOND, START
 
 CLAIMED = Outbox(3, 7, START + HOUR, "First", sender="me")
 
@@ -21,16 +20,23 @@ def unsent(outbox):
     )
 
 
-def test_only_associations_that_change_are_to_be_indexed():
-    before = Associations(("kept", "dropped"))
-    after = associations_with(before, {"kept": True, "dropped": False, "new": True, "never had": False})
-    assert ({*after.held}, {*after.unindexed}) == ({"kept", "new"}, {"dropped", "new"})
-    assert associations_with(before, {"kept": True, "never had": False}) == before
-    assert associations_with(None, {"never had": False}) is None
+def associate(desk, **wanted):
+    desk.handle(NOTE, associated=wanted)
+    associations = desk.record.associations
+    return associations and ({*associations.held}, {*associations.unindexed})
 
 
-def test_an_association_that_came_and_went_before_indexing_is_still_to_be_taken_out():
-    assert associations_with(associations_with(None, {"a": True}), {"a": False}) == Associations((), ("a",))
+def test_only_associations_that_change_are_to_be_indexed(desk):
+    assert associate(desk, never=False) is None
+    associate(desk, kept=True, dropped=True)
+    desk.machine.index_associations()
+    assert associate(desk, kept=True, never=False) == ({"kept", "dropped"}, set())
+    assert associate(desk, dropped=False, new=True) == ({"kept", "new"}, {"dropped", "new"})
+
+
+def test_an_association_that_came_and_went_before_indexing_is_still_to_be_taken_out(desk):
+    associate(desk, brief=True)
+    assert associate(desk, brief=False) == (set(), {"brief"})
 
 
 def test_a_new_message_joins_the_outbox_and_leaves_its_claim_alone():
