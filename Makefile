@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint soak bench
+.PHONY: demo test lint docs soak bench
 
 demo: .venv/installed
 	$(BIN)/chronicle demo
@@ -14,6 +14,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: .venv/installed-dev
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env docs site
 
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.soak $(ARGS)

@@ -145,10 +145,12 @@ class BlockingCoordinator:
 
     @property
     def sagas(self) -> Mapping[str, type[Saga[Any]]]:
+        """The saga classes, by name."""
         return self._coordinator.sagas
 
     @property
     def message_types(self) -> Mapping[str, type]:
+        """As `SagaCoordinator.message_types`."""
         return self._coordinator.message_types
 
     def __enter__(self) -> Self:

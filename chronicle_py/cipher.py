@@ -38,6 +38,7 @@ class AesCipher:
         self._renew()
 
     def encrypt(self, plain: bytes, context: bytes, /) -> bytes:
+        """With the first key."""
         self._uses += 1
         if self._uses > _USES_OF_A_SUBKEY:
             self._renew()
@@ -45,6 +46,7 @@ class AesCipher:
         return b"".join((salt, nonce, aes.encrypt(nonce, plain, context)))
 
     def decrypt(self, sealed: bytes, context: bytes, /) -> bytes:
+        """With whichever key fits."""
         from cryptography.exceptions import InvalidTag
 
         salt, nonce, body = sealed[:_SALT], sealed[_SALT : _SALT + _NONCE], sealed[_SALT + _NONCE :]

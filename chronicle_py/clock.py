@@ -22,9 +22,11 @@ class Clock:
         return time.time()
 
     async def sleep(self, seconds: float) -> None:
+        """Waits out the pause of a retry or a throttle."""
         await asyncio.sleep(seconds)
 
     def timeout(self, seconds: float) -> AbstractAsyncContextManager[asyncio.Timeout]:
+        """Limits how long a handler, an undo, a hook or a send may take."""
         return asyncio.timeout(seconds)
 
     def jitter(self) -> float:

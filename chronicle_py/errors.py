@@ -98,6 +98,7 @@ class StoredError(ChronicleError):
 
     @property
     def type_name(self) -> str:
+        """The name of the original exception's class."""
         return type(self).__name__
 
     def __reduce__(self) -> tuple[Any, ...]:

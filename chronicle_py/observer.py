@@ -27,6 +27,8 @@ class Activity:
 
 
 class Observer(Protocol):
+    """Watches each attempt at users' code, and carries a trace through the store."""
+
     def current_trace(self) -> str | None:
         """Short text, to be stored with a message and handed back in its activities."""
 

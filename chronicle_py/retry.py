@@ -50,6 +50,7 @@ class Retry:
         )
 
     def allows(self, error: Exception, failures: int) -> bool:
+        """Whether another attempt follows this error, after so many failures."""
         return failures < self.attempts and is_any(error, self.on)
 
     def pause(self, failures: int, jitter: float) -> float:

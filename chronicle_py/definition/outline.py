@@ -10,6 +10,8 @@ from chronicle_py.step import Step
 
 @dataclass(frozen=True, slots=True)
 class UndoOutline:
+    """A compensation, and the messages that it waits for."""
+
     method: str
     service: str | None
     after: tuple[type, ...]
@@ -19,6 +21,8 @@ class UndoOutline:
 
 @dataclass(frozen=True, slots=True)
 class HandlerOutline:
+    """The handler of one message type, with its undo."""
+
     message_type: type
     method: str
     starts: bool

@@ -24,6 +24,8 @@ _UNDOING = (SagaState.COMPENSATING, SagaState.COMPENSATION_FAILED)
 
 @dataclass(frozen=True, slots=True)
 class UndoRetries:
+    """How often undos have failed at one service with one error."""
+
     service: str
     """The undo's `service`, or else its message's type."""
     error: str
@@ -33,6 +35,8 @@ class UndoRetries:
 
 @dataclass(frozen=True, slots=True)
 class EffectInDoubt:
+    """An effect of which nobody knows whether it stands."""
+
     saga: str
     saga_id: str
     sequence: int
@@ -56,6 +60,8 @@ class RecoveryTimes:
 
 @dataclass(frozen=True, slots=True)
 class Stats:
+    """What is open, and how recovery has gone within a window of time."""
+
     at: datetime
     window: timedelta
     compensating: list[SagaSummary]

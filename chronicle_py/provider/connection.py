@@ -17,15 +17,18 @@ class SharedConnection(ABC):
         """Connect and check the format. If it raises, it must leave nothing open."""
 
     @abstractmethod
-    async def disconnect(self) -> None: ...
+    async def disconnect(self) -> None:
+        """Let go of what `connect` took."""
 
     async def open(self, *, create: bool = True) -> None:
+        """Count one more user."""
         async with self._changing:
             if not self._users:
                 await self.connect(create=create)
             self._users += 1
 
     async def close(self) -> None:
+        """Count one user fewer."""
         async with self._changing:
             if self._users:
                 self._users -= 1
@@ -43,7 +46,9 @@ class Half(Generic[TConnection]):
         self.connection = connection
 
     async def open(self, *, create: bool = True) -> None:
+        """Open the shared connection."""
         await self.connection.open(create=create)
 
     async def close(self) -> None:
+        """Close the shared connection, unless the other half still uses it."""
         await self.connection.close()

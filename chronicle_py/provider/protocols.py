@@ -56,7 +56,8 @@ class Openable(Protocol):
     async def open(self, *, create: bool = True) -> None:
         """Connect. With `create=False`, make nothing, and raise `StoreError` if there is no store."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Disconnect. It may be opened again."""
 
 
 @runtime_checkable

@@ -21,6 +21,7 @@ class SagaStore:
         self.log = log
 
     async def open(self, *, create: bool = True) -> None:
+        """Open each half that can be opened. With `create=False`, the store must exist."""
         async with AsyncExitStack() as opened:
             for half in self._openable_halves():
                 await half.open(create=create)
@@ -28,6 +29,7 @@ class SagaStore:
             opened.pop_all()
 
     async def close(self) -> None:
+        """Close what `open` opened."""
         async with AsyncExitStack() as opened:
             for half in self._openable_halves():
                 opened.push_async_callback(half.close)
