@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from chronicle_py.errors import SagaUsageError, UnreadableSaga
-from chronicle_py.operations.attention import actions_for
+from chronicle_py.operations.attention import explain
 from chronicle_py.operations.reading import all_cases, history_of, record_of
 from chronicle_py.provider.records import Query, StateRecord
 from chronicle_py.rules import acts, agenda
@@ -34,7 +34,7 @@ class Opened(NamedTuple):
         """Not if a retry of it is waiting for a worker already."""
         return (
             self.error is None
-            and "retry" in actions_for(case.reason)
+            and "retry" in explain(case, self.record).actions
             and not any(
                 each.act.name == "retry" and (each.sequences is None or case.sequence in each.sequences)
                 for each in self.record.requests

@@ -61,6 +61,7 @@ async def test_a_retry_does_not_refund_what_may_be_a_duplicate(start, bank):
 
     with pytest.raises(ActRefused):
         await coordinator.retry(Account, "a")
+    assert await coordinator.retry_all() == 0
     assert (await reasons(coordinator), bank.calls) == (["late_message"], [])
 
 
