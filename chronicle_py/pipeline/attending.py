@@ -12,7 +12,7 @@ from chronicle_py.provider.records import StateRecord
 from chronicle_py.rules import agenda, patience
 from chronicle_py.rules.entries import Ended
 from chronicle_py.rules.labels import EMPTIED
-from chronicle_py.rules.record import AT_ONCE, Forwarding, Waiting
+from chronicle_py.rules.record import Forwarding, Waiting
 from chronicle_py.runtime import clearance, reading, tombstones
 from chronicle_py.runtime.slots import FORWARDING
 from chronicle_py.runtime.visit import Visit
@@ -54,9 +54,6 @@ async def work(visit: Visit, post: Post, passed: Passed | None = None) -> None:
 
 
 async def _do_what_is_due(visit: Visit, post: Post, passed: Passed) -> None:
-    inbox, forwarding, now = visit.record.inbox, visit.record.forwarding, visit.engine.now()
-    if forwarding is not None and inbox is not None and inbox.start_by is not None and inbox.start_by <= now:
-        visit.machine.forward(replace(forwarding, due=AT_ONCE))  # A last look, before a person is told.
     await work(visit, post, passed)
     stored, now = visit.journal.stored, visit.engine.now()
     seems_due = stored is not None and stored.wake_at is not None and stored.wake_at <= now

@@ -344,17 +344,17 @@ async def test_a_waiting_message_outlasts_a_saga_that_stays_locked(start, world,
     assert await placeholders(app) == []
 
 
-async def test_values_are_found_after_encryption_is_turned_on(start, clock):
+async def test_values_are_found_after_encryption_is_turned_on(start):
     before = await start()
     await open_accounts(before, "a")
     await before.process(Charged(card="amex", text="early"))
     await before.run_due()
     app = await start(cipher=AesCipher([b"k" * 32]))
     await app.process(Opened(account="b", associate=["visa", "amex"]))
+    await app.run_due()
 
     assert outcomes(await app.process(Charged(text="1"))) == [("a", "handled"), ("b", "handled")]
-    await pass_time(app, clock, days=7)
-    assert (await texts(app, "b"), await placeholders(app)) == (["opened", "1", "early"], [])
+    assert (await texts(app, "b"), await placeholders(app)) == (["opened", "early", "1"], [])
 
 
 @pytest.mark.parametrize("elsewhere", [False, True])
