@@ -4,15 +4,9 @@ import pytest
 
 from chronicle_py import MemoryStore, SagaCoordinator
 from tests.application.accounts import Account, World
-from tests.engine.processes import Children
+from tests.engine.conftest import children, clock  # noqa: F401
 from tests.engine.tapping import tapped
 from tests.servers import make_store
-from tests.support import ManualClock
-
-
-@pytest.fixture
-def clock():
-    return ManualClock()
 
 
 @pytest.fixture
@@ -21,7 +15,7 @@ def world():
 
 
 @pytest.fixture
-async def start(store, store_spec, world, clock):
+async def start(store, store_spec, world, clock):  # noqa: F811
     """Starts a coordinator on the test's store, as another process would. It has no worker unless asked."""
     async with AsyncExitStack() as started:
 
@@ -39,10 +33,3 @@ async def start(store, store_spec, world, clock):
 @pytest.fixture
 async def app(start):
     return await start()
-
-
-@pytest.fixture
-def children():
-    children = Children()
-    yield children
-    children.kill()

@@ -333,16 +333,20 @@ async def test_mail_and_links_are_no_sagas(app):
     assert len(await stored_mail(app)) == 1
 
 
-@on_memory
-async def test_ten_thousand_at_once_run_no_more_handlers_than_the_concurrency(start, world):
+@pytest.mark.parametrize("store_spec", ["sqlite"], indirect=True)
+async def test_thousands_at_once_run_no_more_handlers_than_allowed_and_starve_no_other(start, world):
     app = await start(worker=True, concurrency=8)
+    await app.process(Opened(account="other", text="first"))
+    world.calls.clear()
     gate = world.gates["opened"] = asyncio.Event()
-    await asyncio.gather(*(app.submit(Opened(account=str(number))) for number in range(10_000)))
-    await eventually(lambda: len(world.calls) >= 8)
+    await asyncio.gather(*(app.submit(Opened(account=str(number))) for number in range(2000)))
+    await app.submit(Noted(account="other", text="another kind"))
+    await eventually(lambda: ("other", "another kind") in world.calls)
+    world.calls.remove(("other", "another kind"))
     assert len(world.calls) == 8
 
     gate.set()
     await app.run_due()
 
-    assert sorted(int(account) for account, _ in world.calls) == [*range(10_000)]
+    assert sorted(int(account) for account, _ in world.calls) == [*range(2000)]
     assert await stored_mail(app) == []
