@@ -1,6 +1,7 @@
 """Messages that say how a requested undo turned out."""
 
 import logging
+from collections import OrderedDict, defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
@@ -15,6 +16,8 @@ from chronicle_py.rules.history import History, Logged
 from chronicle_py.runtime import reading
 from chronicle_py.runtime.visit import Visit
 from chronicle_py.views import EffectStatus, Outcome
+
+Key = tuple[Undo, Hashable]
 
 
 async def answer(visit: Visit, route: Route, message: Any, sequence: int) -> None:
@@ -42,35 +45,42 @@ class _Index:
         self._history = history
         self._definition = definition
         self._followed = 0
-        self._effects: dict[tuple[Undo, Hashable], dict[int, Logged]] = {}
-        self._filed: set[int] = set()
+        self._keys: dict[int, Key] = {}
+        self._effects: dict[Key, list[Logged]] = {}
+        self._awaiting: defaultdict[Key, OrderedDict[int, Logged]] = defaultdict(OrderedDict)
+        """In the order that they were asked for."""
 
     def waiting_for(self, undo: Undo, message: Any, refused: bool) -> Logged | None:
         self._follow()
         field = undo.mark.match
         wanted = None if field is None else _comparable(getattr(message, field, None))
-        alike = self._effects.get((undo, wanted), {})
+        alike = self._effects.get((undo, wanted), [])
         # With nothing to match by, it must be plain which effect is meant.
         if (field is None and len(alike) != 1) or (field is not None and wanted is None):
             return None
-        asked = (effect for effect in alike.values() if undoing.is_open_to(effect, refused))
-        return min(asked, key=lambda effect: (not effect.undo.awaiting, effect.undo.decided), default=None)
+        if awaiting := self._awaiting.get((undo, wanted)):
+            return next(iter(awaiting.values()))
+        asked = (effect for effect in alike if undoing.is_open_to(effect, refused))
+        return min(asked, key=lambda effect: effect.undo.decided, default=None)
 
     def _follow(self) -> None:
         for effect in self._history.touched[self._followed :]:
-            route = self._definition.route_named(effect.name)
-            undo = route.undo
-            if (
-                undo
-                and undo.mark.confirmed_by
-                and effect.sequence not in self._filed
-                and effect.ending
-                and effect.owes("any")
-            ):
-                value = None if undo.mark.match is None else _value(effect, route, undo.mark.match)
-                self._effects.setdefault((undo, value), {})[effect.sequence] = effect
-                self._filed.add(effect.sequence)
+            if (key := self._keys.get(effect.sequence) or self._file(effect)) is not None:
+                awaiting = self._awaiting[key]
+                awaiting.pop(effect.sequence, None)
+                if effect.undo.awaiting:
+                    awaiting[effect.sequence] = effect
             self._followed += 1
+
+    def _file(self, effect: Logged) -> Key | None:
+        route = self._definition.route_named(effect.name)
+        undo = route.undo
+        if not (undo and undo.mark.confirmed_by and effect.ending and effect.owes("any")):
+            return None
+        value = None if undo.mark.match is None else _value(effect, route, undo.mark.match)
+        key = self._keys[effect.sequence] = undo, value
+        self._effects.setdefault(key, []).append(effect)
+        return key
 
 
 def _value(effect: Logged, route: Route, field: str) -> Hashable:

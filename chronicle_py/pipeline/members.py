@@ -94,6 +94,9 @@ async def run_member(
             )
             if not ending.in_place:
                 member.ending = ending
+                if ending.pause is not None:  # The rest of its group may run on for long.
+                    _hold_resume(handler, ending.pause)
+                    visit.lease.save_soon()
                 return True
             failures, follows_doubt = failures + 1, follows_doubt or not harmless
             await _pause(handler, ending.pause or 0)
@@ -113,11 +116,19 @@ def _entry_for(handler: Turn, member: Member, place: Place) -> Started:
 
 
 async def _pause(handler: Turn, seconds: float) -> None:
-    visit = handler.visit
-    visit.machine.pause_until(visit.engine.now() + to_millis(seconds))
+    visit, due = handler.visit, _hold_resume(handler, seconds)
     await visit.lease.save_with_others()
     await visit.engine.clock.sleep(seconds)
-    visit.machine.pause_until(None)
+    if visit.record.running is not None and visit.record.running.retry_at == due:
+        visit.machine.pause_until(None)
+
+
+def _hold_resume(handler: Turn, seconds: float) -> int:
+    """After a restart the handler waits for the longest of its steps' pauses. Gives the end of this one."""
+    running, due = handler.visit.record.running, handler.visit.engine.now() + to_millis(seconds)
+    assert running is not None
+    handler.visit.machine.pause_until(max(due, running.retry_at or 0))
+    return due
 
 
 async def _finish(

@@ -7,7 +7,9 @@ from pydantic import BaseModel, model_validator
 
 from chronicle_py import Saga, SagaContext, SagaUsageError, Step, compensates, handles, starts
 from chronicle_py.provider import AtomicStore
+from chronicle_py.rules import undoing
 from chronicle_py.rules.history import History
+from chronicle_py.rules.undoing import is_open_to
 from tests.operations.rig import App
 from tests.operations.shop import Cancel, Message
 from tests.servers import make_store
@@ -168,6 +170,24 @@ async def test_each_confirmation_reads_only_what_is_new_to_its_process(start):
             result = await (one, other)[number % 2].send(Refunded(number=number), message_id=number)
     assert result.state == "rejected"
     assert max(work["entries read"], work["entries folded"]) < 12 * 100
+
+
+async def test_confirmations_that_all_match_are_not_each_compared_with_all(start, monkeypatch):
+    class Alike(Confirmed):
+        @starts
+        async def open(self, message: Open) -> None:
+            await self.run_all([Item(number=7)] * message.items)
+
+    def counted(effect, refusal):
+        work["compared"] += 1
+        return is_open_to(effect, refusal)
+
+    monkeypatch.setattr(undoing, "is_open_to", counted)
+    async with start(Alike) as app:
+        await app.send(Open(items=40), Cancel())
+        states = [(await app.send(Refunded(number=7), message_id=number)).state for number in range(40)]
+    assert states == ["compensating"] * 39 + ["rejected"]
+    assert work["compared"] <= 40
 
 
 async def test_each_retry_of_a_groups_undo_reads_only_what_is_new(start, clock):

@@ -1,11 +1,14 @@
 """A `retry` keeps its count and its pauses across restarts."""
 
+import asyncio
+
 import pytest
 
 from chronicle_py import Retry, SagaContext, TransientError, compensates, handles
 from tests.operations.rig import LEASE
 from tests.operations.shop import Book, Charge, Order, Placed
 from tests.steps.trip import Booking, Flight, Plan, Room, SoldOut, Trip, planning
+from tests.support import eventually
 
 HOURLY = Retry(attempts=3, delay=3600)
 
@@ -87,6 +90,26 @@ async def test_a_neighbours_interruption_does_not_shorten_a_members_pause(rig, w
     world.fail("room 0", times=1)
     app = await rig.start(saga)
     await app.send(Plan())
+    await app.after(3599)
+    assert world.tried("room") == ["room 0"]
+    await app.after(1)
+    assert world.standing == ["flight", "room 0"]
+
+
+async def test_a_members_pause_outlives_a_stop_while_its_neighbour_runs(rig, world):
+    async def has_failed():
+        return any(each.error for each in (await app.view()).effects)
+
+    saga = planning(lambda saga: saga.run_all([Flight(), Room(night=0)]), Waitlist)
+    app, slow = await rig.start(saga), world.hold("flight")
+    world.fail("room 0", times=1)
+    running = asyncio.create_task(app.send(Plan()))
+    await slow.reached.wait()
+    await eventually(has_failed)
+    await app.stop(grace=0)
+    await asyncio.gather(running, return_exceptions=True)
+
+    app = await rig.start(saga)
     await app.after(3599)
     assert world.tried("room") == ["room 0"]
     await app.after(1)
