@@ -3,12 +3,14 @@
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from chronicle_py.cipher import Cipher
 from chronicle_py.errors import EncryptedSaga, StoreError
 from chronicle_py.rules.outages import is_outage
 from chronicle_py.rules.record import Associations, Record
+
+_NESTING = tuple, Struct
 
 
 def seal(cipher: Cipher, plain: bytes, context: bytes) -> bytes:
@@ -56,14 +58,15 @@ def redacted(record: Record) -> Record | None:
 
 
 def _without_error_text(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(map(_without_error_text, value))
-    if not isinstance(value, Struct):
-        return value
-    parts = {name: _without_error_text(getattr(value, name)) for name in value.__struct_fields__}
-    if error := parts.get("error"):
-        parts["error"] = error[0], "(encrypted)"
-    return replace(value, **parts)
+    """Wherever a part has an `error`, so that a new one can't be forgotten."""
+    if type(value) is tuple:
+        return tuple(map(_without_error_text, value)) if isinstance(value[0], Struct) else value
+    parts = {
+        name: (part[0], "(encrypted)") if name == "error" else _without_error_text(part)
+        for name, part in zip(value.__struct_fields__, astuple(value), strict=True)
+        if part and isinstance(part, _NESTING)
+    }
+    return replace(value, **parts) if parts else value
 
 
 def _fault(error: Exception) -> StoreError:
