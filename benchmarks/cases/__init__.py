@@ -24,6 +24,7 @@ _MODULES = {
     "cases.pressure": ["beside_waiting", "large_backlog", "shared_throttle"],
     "cases.step_groups": ["step_group"],
     "cases.telemetry": ["telemetry"],
+    "cases.encryption": ["encryption"],
     "cases.consumers": ["consumers", "traffic"],
 }
 CASES = {name: f"benchmarks.{module}:{name}" for module, names in _MODULES.items() for name in names}

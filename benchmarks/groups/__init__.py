@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from benchmarks.groups import application, background, beyond, scale, targets
+from benchmarks.groups import application, background, beyond, encryption, scale, targets
 from benchmarks.plan import Row
 from benchmarks.stores import SERVERS, STORES
 
@@ -32,6 +32,7 @@ GROUPS: dict[str, Group | Program] = {
     "beyond": Group("Beyond that one workload", beyond.rows, ["sqlite"], 1),
     "background": Group("Timers, the outbox, step groups and telemetry", background.rows, ["sqlite"], 1),
     "application": Group("In an application", application.rows, ["sqlite", *SERVERS], 1.5),
+    "encryption": Group("Encryption", encryption.rows, ["sqlite", *SERVERS], 3),
     "scale": Group("Past one machine", scale.rows, SERVERS, 1.5),
     "brokers": Program(
         "Broker bindings, in messages a second (target: a ratio of at least 0.7)",
