@@ -10,7 +10,7 @@ from chronicle_py.errors import EncryptedSaga, StoreError
 from chronicle_py.rules.outages import is_outage
 from chronicle_py.rules.record import Associations, Record
 
-_NESTING = tuple, Struct
+_NESTING: tuple[type[Any], ...] = tuple, Struct
 
 
 def seal(cipher: Cipher, plain: bytes, context: bytes) -> bytes:
