@@ -3,8 +3,6 @@
 import asyncio
 from collections import Counter, defaultdict
 
-from tests.soak.orders import EFFECTS, MESSAGES, fate_of
-
 CHECKS = {
     "lost": "acknowledged messages lost",
     "twice": "effects applied twice",
@@ -13,6 +11,7 @@ CHECKS = {
     "missing": "effects missing from a completed saga",
     "outbox": "outboxes sent wrongly",
     "stuck": "sagas stuck or in the wrong state",
+    "misjudged": "sagas rejected though their story did not say so",
     "memory": "memory leaks",
     "errors": "unexpected errors",
 }
@@ -20,14 +19,14 @@ ALLOWED_GROWTH = 8 * 2**20
 _AT_ONCE = 200
 
 
-async def audit(reader, orders, broker, ledger):
+async def audit(reader, story, orders, broker, ledger):
     """For each check that failed, what it found."""
     findings = defaultdict(list)
     for first in range(0, orders, _AT_ONCE):
         batch = range(first, min(first + _AT_ONCE, orders))
         views = await asyncio.gather(*(reader.inspect("Order", order) for order in batch))
         for order, view in zip(batch, views, strict=True):
-            for check, detail in _faults_of(order, view, broker.acked, ledger):
+            for check, detail in _faults_of(story, order, view, broker.acked, ledger):
                 findings[check].append(f"order {order}: {detail}")
     if broker.errors:
         findings["errors"] = broker.errors
@@ -40,21 +39,23 @@ def memory_growth(samples):
     return max(halves[1]) - max(halves[0]) if all(halves) else 0
 
 
-def _faults_of(order, view, acked, ledger):
+def _faults_of(story, order, view, acked, ledger):
     logged = Counter(effect.message_id for effect in (view.effects if view else ()) if effect.parent is None)
-    for name in MESSAGES:
-        times = logged[f"{name}-{order}"]
-        if times == 0 and (order, name) in acked:
+    for addressee, name in story.logged(order):
+        times = logged[f"{name}-{addressee}"]
+        if times == 0 and (addressee, name) in acked:
             yield "lost", name
         elif times > 1:
             yield "twice", f"{name} is logged {times} times"
 
-    fate, state = fate_of(order), view and view.state
+    fate, state = story.fate_of(order), view and view.state
     expected = "completed" if fate == "ship" else "rejected"
     if state != expected or view.needs_attention or view.wake_at or view.unsent or view.timers:
         yield "stuck", f"{state} with {view and (view.attention, view.wake_at)}, and should be {expected}"
+    if view and view.rejected_at and (fate == "ship" or dict(story.causes)[fate] not in str(view.error)):
+        yield "misjudged", f"its fate is {fate}, and its error {view.error!r}"
 
-    for effect in sorted(EFFECTS):
+    for effect in sorted({*story.effects, *ledger.accounts[order]}):
         account = ledger.accounts[order][effect]
         if account.applied_twice or account.standing > 1:
             yield "twice", f"{effect}: {account}"
@@ -66,5 +67,5 @@ def _faults_of(order, view, acked, ledger):
             yield "missing", f"{effect}: {account}"
 
     notices = [*ledger.notices[order].values()]
-    if state == expected and notices != (["Ended"] if fate == "sell_out" else ["Accepted", "Ended"]):
+    if state == expected and notices != story.notices(order):
         yield "outbox", notices

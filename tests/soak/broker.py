@@ -7,17 +7,23 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from tests.soak.orders import MESSAGES
-
 SHUFFLE_SPAN = 200
 DUPLICATED = 0.1
+SLOW_ANSWER = 0.5
+FOR_LATER_CODE = "Upgrade it"
+"""How the last release refuses a saga that this code has written."""
 
 
-def shuffled_deliveries(orders, random):
-    messages = [(order, name) for order in range(orders) for name in MESSAGES]
+def shuffled_deliveries(story, orders, random):
+    def place(at):
+        return (
+            at + random.uniform(0, SHUFFLE_SPAN) + 1.1 * SHUFFLE_SPAN * story.needs_a_start(messages[at][1])
+        )
+
+    messages = [each for order in range(orders) for each in story.deliveries(order)]
     places = [*range(len(messages))]
     places += random.sample(places, int(len(places) * DUPLICATED))
-    return [messages[at] for at in sorted(places, key=lambda at: at + random.uniform(0, SHUFFLE_SPAN))]
+    return [messages[at] for at in sorted(places, key=place)]
 
 
 @dataclass(eq=False)
@@ -28,6 +34,7 @@ class Link:
     writer: asyncio.StreamWriter
     unacked: dict = field(default_factory=dict)
     stalled: bool = False
+    is_old: bool = False
 
     def say(self, *words):
         if not self.writer.is_closing():
@@ -50,6 +57,11 @@ class Broker:
         self.errors = []
         self.heard = 0
         """Counts acknowledgements and calls of the ledger."""
+        self.service = "up"
+        """Or "down", "silent" (it acts, and the answer is lost) or "slow"."""
+        self.ambush = None
+        """Sees each call first, and returns true to take it."""
+        self.upset_calls = self.left_to_new_code = 0
         self._tags = itertools.count()
 
     @property
@@ -103,11 +115,26 @@ class Broker:
             case ["nack", tag]:
                 self.again.append(link.unacked.pop(tag))
             case ["call", number, method, *arguments]:
-                getattr(self.ledger, method)(link, *arguments)
-                link.say("reply", number)
+                if not (self.ambush and self.ambush(link, method, *arguments)):
+                    self._answer(link, number, method, arguments)
                 self.heard += 1
+            case ["error", text] if link.is_old and FOR_LATER_CODE in text:
+                self.left_to_new_code += 1
             case ["error", text]:
                 self.errors.append(text)
+
+    def _answer(self, link, number, method, arguments):
+        if self.service != "down":
+            getattr(self.ledger, method)(link, *arguments)
+        elif method != "notify":
+            self.ledger.refuse(link, *arguments[:2])
+        if method == "linger":
+            return
+        self.upset_calls += self.service != "up"
+        if self.service == "slow":
+            asyncio.get_running_loop().call_later(SLOW_ANSWER, link.say, "reply", number)
+        else:
+            link.say("reply" if self.service == "up" else "outage", number)
 
     def _feed(self, link):
         while not link.stalled and len(link.unacked) < self.prefetch:

@@ -10,25 +10,28 @@ import signal
 import sys
 import traceback
 
-from chronicle_py import SagaBusy, SagaContext, SagaCoordinator, SagaRejected, StepFailed, StoreError
+from chronicle_py import SagaBusy, SagaCoordinator, SagaRejected, StepFailed, StoreError
 from tests.servers import make_store
-from tests.soak.orders import MESSAGES, NoAnswer
+from tests.soak.orders import NoAnswer
 
 ABANDONED_CONNECT = "unexpected connection_lost() call"
 """asyncpg leaves this in a future of its own when a connect times out just as its socket opens."""
+EXPECTED = StoreError, SagaBusy, NoAnswer, SagaRejected, StepFailed, ConnectionError
 
 
 class Consumer(logging.Handler):
     """Talks to the broker and the ledger in lines of JSON, and reports the engine's unexpected errors."""
 
-    def __init__(self, spec, lease, saga):
+    def __init__(self, spec, lease, story):
         super().__init__()
+        self.story = story
         self.coordinator = SagaCoordinator(
-            [saga],
+            [story.saga],
             store=make_store(spec),
             factory=lambda saga: saga(self.call),
             publisher=self.publish,
             lease=lease,
+            cipher=story.cipher,
         )
         self.replies = {}
         self.numbers = itertools.count()
@@ -37,7 +40,7 @@ class Consumer(logging.Handler):
         error = record.exc_info and record.exc_info[1]
         if record.name == "asyncio" and str(error) == ABANDONED_CONNECT:
             return
-        if error and not isinstance(error, StoreError | SagaBusy | NoAnswer | SagaRejected | StepFailed):
+        if error and not isinstance(error, EXPECTED):
             self.say("error", self.format(record))
 
     def say(self, *words):
@@ -45,23 +48,27 @@ class Consumer(logging.Handler):
 
     async def call(self, *request):
         number = next(self.numbers)
-        reply = self.replies[number] = asyncio.Event()
+        reply = self.replies[number] = asyncio.Queue()
         self.say("call", number, *request)
-        await reply.wait()
+        try:
+            if await reply.get() == "outage":
+                raise ConnectionError("The ledger is down")
+        finally:
+            del self.replies[number]
 
     async def publish(self, message, context):
         await self.call("notify", message.order, type(message).__name__, context.message_id)
 
     async def consume(self, tag, order, name):
         try:
-            await self.coordinator.process(MESSAGES[name](order), SagaContext(message_id=f"{name}-{order}"))
+            delivered = await self.story.deliver(self.coordinator, order, name)
         except Exception as error:
             if not isinstance(error, StoreError | SagaBusy):
                 self.say("error", traceback.format_exc())
+            delivered = False
+        if not delivered:
             await asyncio.sleep(0.1)
-            self.say("nack", tag)
-        else:
-            self.say("ack", tag)
+        self.say("ack" if delivered else "nack", tag)
 
     async def run(self, port):
         while True:
@@ -76,16 +83,16 @@ class Consumer(logging.Handler):
         async with asyncio.TaskGroup() as handlers:
             async for line in reader:
                 match json.loads(line):
-                    case ["reply", number]:
-                        self.replies.pop(number).set()
+                    case ["reply" | "outage" as answer, number] if number in self.replies:
+                        self.replies[number].put_nowait(answer)
                     case ["deliver", *delivery]:
                         handlers.create_task(self.consume(*delivery))
             os._exit(0)
 
 
-def main(port, spec, lease, saga):
-    saga = pkgutil.resolve_name(saga)
-    Consumer(spec, float(lease), saga)  # Imports the driver, once for all.
+def main(port, spec, lease, story):
+    story = pkgutil.resolve_name(story)()
+    Consumer(spec, float(lease), story)  # Imports the driver, once for all.
     children = []
     try:
         for _ in sys.stdin:
@@ -93,7 +100,7 @@ def main(port, spec, lease, saga):
                 children.append(child)
                 continue
             try:
-                asyncio.run(Consumer(spec, float(lease), saga).run(int(port)))
+                asyncio.run(Consumer(spec, float(lease), story).run(int(port)))
             except BaseException:
                 traceback.print_exc()
             os._exit(1)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from chronicle_py import SagaContext, TransientError, starts
-from tests.soak.orders import Accepted, Order, Placed
+from tests.soak.orders import Accepted, Order, Placed, Story
 
 FLAWS = {
     "missing": 0,
@@ -13,6 +13,7 @@ FLAWS = {
     "outbox": 4,
     "stuck": 6,
     "lost": 17,
+    "misjudged": 19,
 }
 hoard = []
 
@@ -35,6 +36,8 @@ class FlawedOrder(Order):
         hoard.append(b"x" * 2**20)
         if self.has("stuck"):
             raise TransientError
+        if self.has("misjudged"):
+            self.reject("for no reason")
         if self.has("outbox"):
             self.publish(Accepted(message.order))
         await super().place(message)
@@ -52,3 +55,7 @@ class FlawedOrder(Order):
             await super().undo(effect, replace(context, effect_key="another"), None)
         if not self.has("stranded"):
             await super().undo(effect, context, result)
+
+
+class FlawedStory(Story):
+    saga = FlawedOrder

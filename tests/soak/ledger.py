@@ -11,6 +11,12 @@ class Account:
     keys: list = field(default_factory=list)
     undo_keys: list = field(default_factory=list)
     first_attempts: list = field(default_factory=list)
+    looks: int = 0
+    """Calls of its undo."""
+    spent_undo_keys: list = field(default_factory=list)
+    """An undo that found nothing leaves no trace, so its key can be used to look again."""
+    lingering: tuple | None = None
+    """A call that is on its way, and lands just after the undo has looked."""
     refused: bool = False
     standing: int = 0
     applied_twice: bool = False
@@ -48,23 +54,40 @@ class Ledger:
             self.late[order, effect] = consumer
             self.landed_late += 1
 
+    def linger(self, consumer, order, effect, *call):
+        """A call that gets no answer, and takes effect at the worst moment."""
+        account = self.accounts[order][effect]
+        if account.looks:
+            self.apply(consumer, order, effect, *call)
+        else:
+            account.lingering = call
+
+    def depends_on(self, consumer):
+        """Whether it applied an effect so late that no second look is left, so that only it can tell."""
+        late = (self.accounts[order][effect] for (order, effect), by in self.late.items() if by is consumer)
+        return any(account.looks > 1 for account in late)
+
     def refuse(self, consumer, order, effect):
         """An attempt that applies nothing. The engine can't know that, so it may still undo it again."""
         self.accounts[order][effect].refused = True
 
     def undo(self, consumer, order, effect, key, attempt, forward_key, has_result):
         account = self.accounts[order][effect]
+        account.looks += 1
         if not account.admit(account.undo_keys, key, attempt):
             self.repeats += 1
-            return
-        # Only an effect that is in doubt may be undone again under a new key.
-        account.rekeyed |= len(account.undo_keys) > 1 and (
-            has_result or not (account.keys or account.refused)
-        )
-        if has_result or (account.standing and forward_key in account.keys):
+        elif len(account.undo_keys) > 1:
+            # Only an effect that is in doubt may be undone again under a new key.
+            account.rekeyed |= has_result or not (account.keys or account.refused)
+        finds_it = has_result or (account.standing and forward_key in account.keys)
+        if finds_it and key not in account.spent_undo_keys:
+            account.spent_undo_keys.append(key)
             account.standing -= 1
             account.applied_twice |= account.standing < 0
             self.late.pop((order, effect), None)
+        if (call := account.lingering) is not None:
+            account.lingering = None
+            self.apply(None, order, effect, *call)
 
     def notify(self, consumer, order, name, message_id):
         self.notices[order].setdefault(message_id, name)

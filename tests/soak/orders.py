@@ -1,4 +1,7 @@
-"""The saga under load: four messages, three steps, a timer and an outbox."""
+"""The plain saga: four messages, three steps, a timer and an outbox.
+
+The last release's consumers run their own copy of it beside this one, so its messages must stay as they are.
+"""
 
 import asyncio
 from dataclasses import dataclass
@@ -9,10 +12,6 @@ from chronicle_py import Saga, SagaContext, Step, compensates, handles, starts
 
 FATES = ("ship", "cancel", "ship", "decline", "ship", "expire", "ship", "sell_out")
 ITEMS = 3
-
-
-def fate_of(order):
-    return FATES[order % len(FATES)]
 
 
 class NoAnswer(Exception): ...
@@ -48,10 +47,6 @@ class Reserve(Step[str]):
     item: int
 
 
-MESSAGES = {each.__name__: each for each in (Placed, Paid, Packed, Closed)}
-EFFECTS = {"Paid", "Packed", "Deadline", *(f"item {item}" for item in range(ITEMS))}
-
-
 class Progress(BaseModel):
     milestones: list[str] = []
 
@@ -60,13 +55,15 @@ class Order(Saga[Progress]):
     name = "Order"
     correlate_by = "order"
     publishes = (Accepted, Ended)
+    fates = FATES
+    milestones = 4
 
     def __init__(self, ledger):
         self.ledger = ledger
 
     @property
     def fate(self):
-        return fate_of(int(self.id))
+        return self.fates[int(self.id) % len(self.fates)]
 
     async def apply(self, effect, context, fails=False):
         # A repeat that fails at once leaves the effect to a stalled first attempt, which may land too late.
@@ -85,8 +82,8 @@ class Order(Saga[Progress]):
 
     def reach(self, message):
         self.data.milestones.append(type(message).__name__)
-        if len(self.data.milestones) == 4:
-            self.publish(Ended(message.order))
+        if len(self.data.milestones) == self.milestones:
+            self.publish(Ended(int(self.id)))
             self.complete()
 
     @starts
@@ -128,3 +125,43 @@ class Order(Saga[Progress]):
         if self.fate == "cancel":
             self.reject("cancelled")
         self.reach(message)
+
+
+class Story:
+    """What the broker delivers, and what must come of it."""
+
+    saga = Order
+    cipher = None
+    messages = (Placed, Paid, Packed, Closed)
+    effects = ("Paid", "Packed", "Deadline", *(f"item {item}" for item in range(ITEMS)))
+    causes = (("cancel", "cancelled"), ("decline", "Paid"), ("expire", "expired"), ("sell_out", "item 2"))
+    """For each fate that is a rejection, some words of its error."""
+
+    def orders_for(self, messages):
+        return -(-messages // len(self.messages))
+
+    def fate_of(self, order):
+        return self.saga.fates[order % len(self.saga.fates)]
+
+    def deliveries(self, order):
+        return [(order, kind.__name__) for kind in self.messages]
+
+    def logged(self, order):
+        """The deliveries that must be in this order's log."""
+        return self.deliveries(order)
+
+    def notices(self, order):
+        return ["Ended"] if self.fate_of(order) == "sell_out" else ["Accepted", "Ended"]
+
+    def needs_a_start(self, name):
+        """Whether the delivery is turned away until its sagas have started."""
+        return False
+
+    def message(self, order, name):
+        [kind] = [kind for kind in self.messages if kind.__name__ == name]
+        return kind(order), SagaContext(message_id=f"{name}-{order}")
+
+    async def deliver(self, coordinator, order, name):
+        """False if it has to come again."""
+        await coordinator.process(*self.message(order, name))
+        return True

@@ -1,28 +1,27 @@
 """One soak of one store."""
 
 import asyncio
-import os
-import signal
-import sys
+import pkgutil
 import time
-from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 
 import psutil
 
-from chronicle_py import SagaCoordinator, StoreError
+from chronicle_py import SagaBusy, SagaCoordinator, StoreError
 from chronicle_py.provider import Query
 from tests.servers import make_store
 from tests.soak.audit import ALLOWED_GROWTH, CHECKS, audit, memory_growth
 from tests.soak.broker import Broker, shuffled_deliveries
+from tests.soak.faults import CONSUMERS, Faults
+from tests.soak.fleet import Fleet
 from tests.soak.ledger import Ledger
-from tests.soak.orders import MESSAGES
 from tests.support import ROOT
 
-CONSUMERS = 4
+PLAIN, FULL = "tests.soak.orders:Story", "tests.soak.full:FullStory"
 
 
 @dataclass
@@ -33,6 +32,12 @@ class Plan:
     stalls: int = 0
     store_faults: int = 0
     store_fault: Callable[[], object] | None = None
+    service_faults: int = 0
+    ambushes: int = 0
+    """Kills of a stalled holder just after its effect, as far as there is a chance."""
+    downtimes: int = 0
+    release: Path | None = None
+    """The checkout whose consumers run at first, and are replaced one at a time."""
     prefetch: int = 32
     """The deliveries that each consumer has at a time."""
     lease: float = 1
@@ -40,7 +45,7 @@ class Plan:
     seed: int = 0
     patience: float = 60
     """How long nothing may happen before the run is given up."""
-    saga: str = "tests.soak.orders:Order"
+    story: str = PLAIN
 
 
 @dataclass
@@ -60,27 +65,34 @@ class Outcome:
 class Soak:
     def __init__(self, plan):
         self.plan = plan
-        self.orders = -(-plan.messages // len(MESSAGES))
+        self.story = story = pkgutil.resolve_name(plan.story)()
+        self.orders = story.orders_for(plan.messages)
         self.random = Random(plan.seed)
         self.ledger = Ledger()
-        self.broker = Broker(shuffled_deliveries(self.orders, self.random), self.ledger, plan.prefetch)
+        self.broker = Broker(shuffled_deliveries(story, self.orders, self.random), self.ledger, plan.prefetch)
         self.store = make_store(plan.spec)
-        self.done = Counter()
+        # The operator's coordinator, which runs no handler. It also makes the audit.
+        self.desk = SagaCoordinator(
+            [story.saga], store=self.store, factory=id, publisher=id, worker=False, cipher=story.cipher
+        )
         self.memory = []
-        self.stalls = []
+        self.operators = []
 
     async def run(self):
-        plan, began = self.plan, time.monotonic()
-        async with SagaCoordinator([], store=self.store) as reader:
+        plan, broker, began = self.plan, self.broker, time.monotonic()
+        async with AsyncExitStack() as self.closing:
             await self._load()
-            findings = await audit(reader, self.orders, self.broker, self.ledger)
+            findings = await audit(self.desk, self.story, self.orders, broker, self.ledger)
+            for record in await self._due():
+                findings["stuck"].append(f"{record.saga} {record.saga_id} has work left: {record.body[:600]}")
         if (growth := memory_growth(self.memory)) > ALLOWED_GROWTH:
             findings["memory"] = [f"the consumer that is never killed grew by {growth:,} bytes"]
         figures = {
-            "messages": len(self.broker.acked),
-            "kills": self.done[self._kill],
-            "stalls": self.done[self._stall],
-            "store faults": self.done[self._upset_store],
+            "messages": len(broker.acked),
+            **{name: self.faults.done[name] for name in ("kills", "stalls", "store faults")},
+            **self.faults.done,
+            "upset calls": broker.upset_calls,
+            **({"left to new code": broker.left_to_new_code} if plan.release else {}),
             "repeated calls": self.ledger.repeats,
             "late effects": self.ledger.landed_late,
             "MiB peak": round(max((size for _, size in self.memory), default=0) / 2**20, 1),
@@ -93,43 +105,49 @@ class Soak:
     async def _load(self):
         plan, broker = self.plan, self.broker
         async with await asyncio.start_server(broker.serve, "127.0.0.1", 0) as server:
-            arguments = server.sockets[0].getsockname()[1], plan.spec, plan.lease, plan.saga
-            command = sys.executable, "-m", "tests.soak.consumer", *map(str, arguments)
-            self.parent = await asyncio.create_subprocess_exec(*command, stdin=-1, cwd=ROOT)
+            port = server.sockets[0].getsockname()[1]
+            fleets = [await Fleet.of(each, port, plan) for each in (plan.release, ROOT) if each]
+            self.fleet = fleets[-1]
+            self.faults = Faults(self)
             try:
-                async with asyncio.timeout(4 * plan.patience + plan.messages / 20 + 5 * plan.kills):
-                    await self._apply_faults()
+                async with asyncio.timeout(4 * plan.patience + plan.messages / 10 + 5 * plan.kills):
+                    await self._apply_faults(fleets[0])
                     await self._come_to_rest()
             except TimeoutError:
                 broker.errors.append(
                     f"gave up after {broker.sent:,} of {len(broker.deliveries):,} deliveries"
                 )
             finally:
-                for stall in self.stalls:
-                    stall.cancel()
+                for task in self.faults.stalls + self.operators:
+                    task.cancel()
                 broker.close()
-                self.parent.stdin.close()
-                await self.parent.wait()
-                await asyncio.gather(*broker.serving)
+                await asyncio.gather(*(fleet.close() for fleet in fleets), *broker.serving)
 
-    async def _apply_faults(self):
-        plan, broker = self.plan, self.broker
-        self.parent.stdin.write(b"\n" * CONSUMERS)
-        await self._until(lambda: len(broker.links) == CONSUMERS, patience=60)
-        self.survivor = broker.links[0]
-        faults = [self._kill] * plan.kills + [self._stall] * plan.stalls
-        faults += [self._upset_store] * plan.store_faults
-        self.random.shuffle(faults)
+    async def _apply_faults(self, first):
+        broker, faults = self.broker, self.faults.in_order()
+        first.add(CONSUMERS)
+        await self.until(lambda: len(broker.links) == CONSUMERS, patience=60)
+        for link in broker.links:
+            link.is_old = first is not self.fleet
+        self.faults.survivor = broker.links[0]
+        # Only now, since it migrates the store, on which an old consumer need not be able to start.
+        await self.closing.enter_async_context(self.desk)
+        self.operators.append(asyncio.create_task(self._retry_refused_undos()))
         stretch = len(broker.deliveries) / (len(faults) + 1)
         broker.release(int(stretch))
         for number, fault in enumerate(faults, 2):
-            await self._until(lambda: broker.sent >= broker.released)
+            await self.until(lambda: broker.sent >= broker.released)
             broker.release(int(stretch * number))
             await fault()
-            self.done[fault] += 1
         broker.release(len(broker.deliveries))
-        await self._until(lambda: broker.drained)
-        await asyncio.gather(*self.stalls)
+        await self.until(lambda: broker.drained)
+        await self.faults.settle()
+
+    async def _retry_refused_undos(self):
+        while True:
+            await asyncio.sleep(0.5)
+            with suppress(StoreError, SagaBusy):
+                self.faults.done["retried"] += await self.desk.retry_all(reason="undo_rejected", by="desk")
 
     async def _come_to_rest(self):
         """Until the store has no work due and the ledger is quiet. The audit reports what is left."""
@@ -139,12 +157,16 @@ class Soak:
                 heard, quiet_since = self.broker.heard, time.monotonic()
             quiet = time.monotonic() - quiet_since
             with suppress(StoreError):
-                busy = await self.store.repository.find(Query(["Order"], limit=1)) or self.ledger.late
+                busy = self.ledger.late or await self._due() or await self.desk.find(needs_attention=True)
                 if quiet > (self.plan.patience if busy else 0.5):
                     return
             await asyncio.sleep(0.1)
 
-    async def _until(self, condition, patience=None):
+    async def _due(self):
+        """Some of the records that have work, those of submitted and undelivered messages included."""
+        return await self.store.repository.find(Query(await self.store.repository.names(), limit=5))
+
+    async def until(self, condition, patience=None):
         broker, heard = self.broker, None
         async with asyncio.timeout(None) as limit:
             while not (value := condition()):
@@ -156,43 +178,10 @@ class Soak:
         return value
 
     def _sample_memory(self):
-        if self.broker.sent and self.survivor in self.broker.links:
-            memory = psutil.Process(self.survivor.pid).memory_info()
+        if self.broker.sent and self.faults.survivor in self.broker.links:
+            memory = psutil.Process(self.faults.survivor.pid).memory_info()
             size = memory.rss - getattr(memory, "shared", 0)
             self.memory.append((self.broker.sent / len(self.broker.deliveries), size))
-
-    async def _victim(self, spared):
-        def candidates():
-            return [link for link in self.broker.links if not link.stalled and not spared(link)]
-
-        found = await self._until(candidates)
-        return self.random.choice([link for link in found if link.unacked] or found)
-
-    async def _kill(self):
-        # Only the process that applied an effect after its undo knows of it, so no engine could mend that.
-        link = await self._victim(lambda link: link is self.survivor or link in self.ledger.late.values())
-        os.kill(link.pid, signal.SIGKILL)
-        self.broker.drop(link)
-        self.parent.stdin.write(b"\n")
-
-    async def _stall(self):
-        await self._until(lambda: sum(link.stalled for link in self.broker.links) < CONSUMERS // 2)
-        link = await self._victim(lambda link: False)
-        os.kill(link.pid, signal.SIGSTOP)
-        link.stalled = True
-        self.broker.redeliver(link)
-        self.stalls.append(
-            asyncio.create_task(self._resume(link, self.plan.lease * self.random.uniform(0.5, 2.5)))
-        )
-
-    async def _resume(self, link, after):
-        await asyncio.sleep(after)
-        os.kill(link.pid, signal.SIGCONT)
-        link.stalled = False
-        self.broker.release(self.broker.released)
-
-    async def _upset_store(self):
-        await asyncio.to_thread(self.plan.store_fault)
 
 
 async def soak(spec, messages, **options):

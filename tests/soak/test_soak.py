@@ -7,7 +7,7 @@ from tests.conftest import STORES
 from tests.soak.audit import CHECKS
 from tests.soak.flawed import FLAWS
 from tests.soak.ledger import Ledger
-from tests.soak.run import soak
+from tests.soak.run import FULL, soak
 from tests.soak.stores import own_store
 from tests.support import ROOT
 
@@ -15,17 +15,27 @@ pytestmark = pytest.mark.timeout(300)  # Past the soak's own bound, which says w
 
 
 @pytest.mark.parametrize("kind", [kind for kind in STORES if kind != "memory"])
-async def test_kills_stalls_and_a_server_restart_lose_nothing(kind):
+async def test_kills_stalls_outages_and_a_server_restart_lose_nothing(kind):
     with own_store(kind) as (spec, restart):
         faults = {"kills": 4, "stalls": 2, "store_faults": 1 if restart else 0}
-        outcome = await soak(spec, 400, prefetch=8, lease=2, **faults, store_fault=restart)
+        faults |= {"service_faults": 3, "ambushes": 1, "downtimes": 1}
+        outcome = await soak(spec, 256, story=FULL, prefetch=8, lease=2, **faults, store_fault=restart)
     assert not outcome.findings, str(outcome)
-    assert [outcome.figures[name] for name in ("messages", "kills", "stalls")] == [400, 4, 2]
+    assert [outcome.figures[name] for name in ("messages", "kills", "stalls")] == [272, 4, 2]
+    assert outcome.figures["late effects"] and outcome.figures["retried"]
+
+
+async def test_consumers_are_replaced_one_at_a_time():
+    """By the same code here, since the last release is only in the project's history."""
+    with own_store("sqlite") as (spec, _):
+        outcome = await soak(spec, 200, prefetch=8, lease=2, release=ROOT)
+    assert not outcome.findings, str(outcome)
+    assert (outcome.figures["messages"], outcome.figures["replaced"]) == (200, 4)
 
 
 async def test_each_check_catches_its_flaw():
     with own_store("sqlite") as (spec, _):
-        outcome = await soak(spec, 600, prefetch=8, saga="tests.soak.flawed:FlawedOrder", patience=4)
+        outcome = await soak(spec, 600, prefetch=8, story="tests.soak.flawed:FlawedStory", patience=4)
     assert outcome.findings.keys() == CHECKS.keys()
     for check, order in FLAWS.items():
         assert any(each.startswith(f"order {order}:") for each in outcome.findings[check]), check
@@ -42,8 +52,16 @@ def test_only_an_effect_in_doubt_may_be_undone_again_under_a_new_key(has_result,
     assert (account.standing, account.rekeyed, ledger.late) == (0, rekeyed, {})
 
 
+def test_a_call_that_lingers_is_undone_only_by_a_second_look():
+    ledger = Ledger()
+    ledger.linger("a", 1, "Insure", "key", 1)
+    for attempt, standing in (1, 1), (2, 0), (3, 0):
+        ledger.undo("a", 1, "Insure", "undo", attempt, "key", False)
+        assert ledger.accounts[1]["Insure"].standing == standing
+
+
 def test_the_command_prints_a_line_of_figures():
     command = [sys.executable, "-m", "tests.soak", "--stores", "sqlite", "--messages", "100", "--kills", "1"]
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert run.stdout.startswith("sqlite: ok: 100 messages, 1 kills")
+    assert run.stdout.startswith("sqlite: ok: 119 messages, 1 kills")
