@@ -3,21 +3,16 @@
 import itertools
 from contextlib import suppress
 
-from tests.model import undoing
+from tests.model import handling, undoing
 from tests.model.messages import (
-    HANDLER_TRIES,
     LEASE,
-    RETRY_PAUSE,
-    TIMER,
     Alarm,
-    Charge,
     Note,
     Pay,
     Ship,
     Start,
     Tally,
     Webhook,
-    alarm_for,
 )
 from tests.model.state import PENDING, UNWINDING, WITH_A_PERSON, Effect, Life, Tries
 
@@ -108,12 +103,8 @@ class Model:
             for each in life.effects
             if each.compensation in (*WITH_A_PERSON, PENDING) and not each.awaiting
         ]
-        undoable = [each for each in life.late if isinstance(each, Pay)]
-        if not (stuck or undoable or life.running):
+        if not (stuck or life.running):
             return "refused"
-        for message in undoable:
-            life.late.remove(message)
-            stuck.append(self._log(message, life.seen[message.tag]))
         for effect in stuck:
             undoing.reopen(effect)
         if life.running:
@@ -168,6 +159,23 @@ class Model:
                     effect.cut_off = True
                 raise Stalled
 
+    def log(self, message, place=None):
+        effect = Effect(message, next(self.places) if place is None else place, Tries(self.now))
+        self.life.effects.append(effect)
+        self.life.effects.sort(key=lambda each: each.place)
+        return effect
+
+    def end(self, state):
+        life = self.life
+        life.enter(state)
+        life.running, life.timers = None, []
+        for effect in life.effects:
+            has_undo = not isinstance(effect.message, Note | Alarm | Webhook)
+            if state != "completed" and has_undo and not effect.harmless:
+                undoing.reopen(effect)
+        while life.inbox:
+            self._ignore(life.inbox.pop(0)[1])
+
     def _acted(self):
         self.life.acts += 1
         self._work()
@@ -199,7 +207,7 @@ class Model:
         life = self.life
         if life.asked_to_reject and life.state in (None, "pending"):
             life.acts += 1
-            self._end("compensating")
+            self.end("compensating")
         life.asked_to_reject = False
 
     def _work(self, urge=None):
@@ -208,10 +216,10 @@ class Model:
         self._grant()
         while life.state == "pending":
             if life.running is None and (message := self._take_next()):
-                life.running = self._log(message)
-            elif life.running is None or not self._may_resume(life.running, urge):
+                life.running = self.log(message)
+            elif life.running is None or not handling.may_resume(self, life.running, urge):
                 break
-            self._handle(life.running)
+            handling.handle(self, life.running)
             self._grant()
             urge = None
         if life.state in UNWINDING:
@@ -223,94 +231,9 @@ class Model:
         waiting = life.timers if timer_first else life.inbox
         return waiting.pop(0)[1] if waiting else None
 
-    def _may_resume(self, effect, urge):
-        tries = effect.tries
-        if effect.retry_at is not None:
-            return effect.retry_at <= self.now
-        if effect.in_flight:
-            effect.in_flight = False
-            tries.crash(self.now)
-            self.life.changes += tries.flagged
-        if urge == "redelivered":
-            return True
-        if tries.overslept(self.now):
-            tries.due = None
-        return tries.due is not None and (tries.due <= self.now or (urge == "hurried" and not tries.flagged))
-
-    def _log(self, message, place=None):
-        effect = Effect(message, next(self.places) if place is None else place, Tries(self.now))
-        self.life.effects.append(effect)
-        self.life.effects.sort(key=lambda each: each.place)
-        return effect
-
-    def _attempt(self, effect, *outer):
-        """How the attempt ends."""
-        message = effect.message
-        effect.attempts += 1
-        if not isinstance(message, Tally):
-            self.call(("do", message.tag, effect.attempts), [*outer, effect])
-        for leg in getattr(message, "legs", ()):
-            if not (leg.tag in effect.steps and effect.steps[leg.tag].ended):
-                if self.life.asked_to_reject:
-                    return "stopped"
-                step = effect.steps[leg.tag] = effect.steps.get(leg.tag) or self._log(leg)
-                if self._attempt(step, effect) == "interrupted":
-                    return "interrupted"
-                self.life.changes += effect.tries.flagged
-                effect.tries = Tries(self.now)
-            if not effect.steps[leg.tag].returned:
-                return "raise"
-        if effect.attempts <= message.flaky:
-            effect.cut_off |= message.outage
-            return "interrupted"
-        effect.ended, effect.returned = True, message.then not in ("reject", "raise", "decline")
-        nothing_happened = message.then == "decline" or (
-            message.then == "reject" and isinstance(message, Ship)
-        )
-        effect.harmless = nothing_happened and effect.attempts == 1
-        return message.then
-
-    def _handle(self, effect):
-        life, message = self.life, effect.message
-        effect.in_flight, effect.retry_at = True, None
-        end = self._attempt(effect)
-        effect.in_flight = False
-        if end == "interrupted" and not isinstance(message, Charge):
-            was_flagged = effect.tries.flagged
-            effect.tries.fail(self.now, heals=True)
-            life.changes += effect.tries.flagged != was_flagged
-            return
-        if end == "interrupted":
-            effect.retries_used += 1
-            if effect.retries_used < HANDLER_TRIES:
-                effect.retry_at = self.now + RETRY_PAUSE
-                return
-        life.running = None
-        life.data.append(message.tag)
-        if end not in ("raise", "decline", "interrupted", "stopped"):
-            self.published.append(message.tag)
-            life.associated = life.associated if message.associates is None else message.associates
-        if end == "schedule":
-            life.timers.append((self.now + TIMER, alarm_for(message)))
-        elif end == "unschedule":
-            life.timers = []
-        elif end not in ("return", "stopped"):
-            self._end("completed" if end == "complete" else "compensating")
-
-    def _end(self, state):
-        life = self.life
-        life.enter(state)
-        life.running, life.timers = None, []
-        for effect in life.effects:
-            has_undo = not isinstance(effect.message, Note | Alarm | Webhook)
-            if state != "completed" and has_undo and not effect.harmless:
-                undoing.reopen(effect)
-        while life.inbox:
-            self._ignore(life.inbox.pop(0)[1])
-
     def _ignore(self, message):
         life = self.life
         if life.state in UNWINDING and isinstance(message, Pay) and not life.after_purge:
-            undoing.reopen(self._log(message, life.seen[message.tag]))
+            undoing.reopen(self.log(message, life.seen[message.tag]))
         elif life.state in UNWINDING and isinstance(message, Pay | Ship):
             life.late.append(message)
