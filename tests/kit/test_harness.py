@@ -125,3 +125,14 @@ import sys
 from chronicle_py.testing import SagaHarness, explore
 assert not {"pytest", "hypothesis", "redis", "pymongo", "asyncpg", "faststream"} & sys.modules.keys()"""
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+async def test_bulk_repairs_and_health_work_on_the_fake_clock(harness, shop):
+    harness.fail_undo(PaymentDue)
+    for message in (OrderPlaced(), PaymentDue(), ShipmentFailed()):
+        await harness.send(message)
+    assert (await harness.wait(OrderSaga, "o-1")).needs_attention
+    harness.heal()
+    assert await harness.run(harness.coordinator.retry_all(reason="undo_failed")) == 1
+    assert shop.balance == 0
+    assert (await harness.run(harness.coordinator.health())).ok
