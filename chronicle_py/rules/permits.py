@@ -5,6 +5,7 @@ throttle's period, so that no span of that length can hold more starts than ther
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice, repeat
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -45,6 +46,8 @@ class Limits(Struct, frozen=True):
     slots: int | None
     tokens: int | None
     period: int
+    lead: int = 0
+    """Tokens are dealt so long before they have cooled, so that they lose no time to the trade."""
 
 
 class Claim(Struct, frozen=True):
@@ -66,8 +69,8 @@ class Trade(Struct, frozen=True):
     permits: Permits
     slots: int
     """How many calls the process may now run. It can be fewer than are running."""
-    tokens: int
-    """How many it may now spend, besides those promised."""
+    tokens: list[int]
+    """From when it may spend each of its tokens, besides those promised."""
 
 
 def trade(permits: Permits, limits: Limits, me: str, claim: Claim, lease: int, now: int) -> Trade:
@@ -78,7 +81,7 @@ def trade(permits: Permits, limits: Limits, me: str, claim: Claim, lease: int, n
     cooling = _cooled(permits.cooling, spent, limits, now)
     before = permits.shares.get(me, Share(0, served=now))
     mine = replace(before, until=now + lease, urgent=claim.urgent)
-    slots = tokens = 0
+    slots, tokens = 0, list[int]()
     wanted = claim.waiting + claim.expected
     if limits.slots is not None:
         mine = replace(mine, wants_slots=min(claim.busy + claim.waiting, limits.slots))
@@ -90,8 +93,12 @@ def trade(permits: Permits, limits: Limits, me: str, claim: Claim, lease: int, n
         mine = replace(mine, wants_tokens=wanted)
         free = limits.tokens - claim.promised - sum(count for _, count in cooling)
         free -= sum(share.tokens for share in others.values())
-        tokens = _deal(free, {**others, me: mine}, "wants_tokens", now)[me]
-        mine = replace(mine, tokens=claim.promised + tokens, wants_tokens=wanted - tokens)
+        soon = [(ready, count) for ready, count in cooling if ready <= now + limits.lead]
+        dealt = _deal(free + sum(count for _, count in soon), {**others, me: mine}, "wants_tokens", now)[me]
+        # They stay among the cooling too, so what is dealt early leaves `free` below zero for the next.
+        times = chain(repeat(now, free), *(repeat(ready, count) for ready, count in soon))
+        tokens = [*islice(times, max(-free, 0), max(-free, 0) + dealt)]
+        mine = replace(mine, tokens=claim.promised + dealt, wants_tokens=wanted - dealt)
     if tokens if limits.slots is None else bool(mine.slots) != bool(before.slots):
         mine = replace(mine, served=now)
     is_idle = not (mine.slots or mine.tokens or mine.wants_slots or mine.wants_tokens)

@@ -14,7 +14,9 @@ RESUMING, UNDOS, OTHERS = range(3)
 class Stock:
     def __init__(self, limits: Limits, now: Callable[[], int], changed: Callable[[], None]) -> None:
         self.slots = self.busy = 0
-        self.tokens = self.promised = 0
+        self.tokens: list[int] = []
+        """From when each can be spent, soonest first."""
+        self.promised = 0
         self.spent: list[int] = []
         self.valid_until = 0
         self.served = 0
@@ -23,6 +25,7 @@ class Stock:
         self._limits = limits
         self._token = int(limits.tokens is not None)
         self._now = now
+        self._ripening: asyncio.TimerHandle | None = None
         self._changed = changed
         self._queues: tuple[deque[asyncio.Future[None]], ...] = deque(), deque(), deque()
 
@@ -70,8 +73,9 @@ class Stock:
 
     def give_back(self, *, slot: bool, token: bool) -> None:
         self.busy -= slot
-        self.promised -= token * self._token
-        self.tokens += token * self._token
+        if token and self._token:
+            self.promised -= 1
+            self.tokens.insert(0, 0)
         self._serve()
 
     def overdraw(self) -> None:
@@ -84,17 +88,33 @@ class Stock:
             while queue and (queue[0].done() or self._take(0 if index == RESUMING else self._token)):
                 if not (granted := queue.popleft()).done():
                     granted.set_result(None)
+        if (
+            self.tokens
+            and self._ripening is None
+            and self.waiting()
+            and (left := self.tokens[0] - self._now()) > 0
+        ):
+            self._ripening = self.loop.call_later(left / 1000, self._ripened)
+
+    def _ripened(self) -> None:
+        self._ripening = None
+        self._serve()
 
     def _serve(self) -> None:
         self.grant()
         self._changed()
 
     def _take(self, tokens: int) -> bool:
-        if self.lacks_slots or self.tokens < tokens or self._now() >= self.valid_until:
+        now = self._now()
+        if (
+            self.lacks_slots
+            or now >= self.valid_until
+            or (tokens and not (self.tokens and self.tokens[0] <= now))
+        ):
             return False
         self.busy += 1
         self.served += 1
-        self.tokens -= tokens
+        del self.tokens[:tokens]
         self.promised += tokens
         return True
 

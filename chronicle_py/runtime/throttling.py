@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import nullcontext, suppress
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -25,7 +26,8 @@ _LINGER = 0.05
 """Seconds for which a process keeps what it has no use for, in case another call comes."""
 _SHORTEST_POLL, _LONGEST_POLL = 0.02, 1.5
 """Seconds between looks at a record that others share. They grow while it stays the same."""
-_FRESH_FOR = 100
+_LEAD = 250
+_FRESH_FOR = 250
 """After so long, no call starts without a look at whether another process should go first."""
 _NO_SHARE = Share(0)
 
@@ -35,15 +37,19 @@ class ThrottleShare:
         self._engine = engine
         self._me = engine.storage.writer
         self._name = throttle.name
-        self._limits = Limits(throttle.concurrency, throttle.rate, to_millis(throttle.per))
+        # Where a trade costs nothing, no real time need pass, so a fake clock sees the same every time.
+        takes_time, period = engine.storage.store.batched, to_millis(throttle.per)
+        self._linger = min(_LINGER, throttle.per / 4) if takes_time else 0
+        self._limits = Limits(
+            throttle.concurrency, throttle.rate, period, min(_LEAD, period // 4) * takes_time
+        )
         self._stock = Stock(self._limits, engine.now, self._changed)
         self._permits = Permits()
         self._version: str | None = None
+        self._traded_at = 0
         self._jam = 0, 0
         """How many calls had been served when one last gave up waiting, and until when that tells."""
 
-        # Where a trade costs nothing, no real time need pass, so a fake clock sees the same every time.
-        self._linger = min(_LINGER, throttle.per / 4) if engine.storage.store.batched else 0
         self._poll = _SHORTEST_POLL
         self._stirred = asyncio.Event()
         self._soon: asyncio.TimerHandle | None = None
@@ -121,7 +127,7 @@ class ThrottleShare:
             return True
         if stock.lacks_slots:
             return mine.wants_slots <= stock.slots < (self._limits.slots or 0)
-        return not mine.wants_tokens
+        return not (mine.wants_tokens or stock.tokens)
 
     async def _keep_trading(self) -> None:
         failures = 0
@@ -150,8 +156,9 @@ class ThrottleShare:
         if stock.waiting():
             if gains := [share.until for name, share in self._permits.shares.items() if name != self._me]:
                 pause = min(pause, self._poll)
-            if self._permits.cooling and not stock.lacks_slots:
-                gains.append(self._permits.cooling[0][0])
+            if not stock.lacks_slots:
+                dealable = (ready - self._limits.lead for ready, _ in self._permits.cooling)
+                gains += islice((time for time in dealable if time > self._traded_at), 1)
         elif stock.tokens or stock.slots > stock.busy:
             pause = self._linger
         if self._is_pressing() or any(time <= now for time in gains):
@@ -171,11 +178,14 @@ class ThrottleShare:
             permits = Permits() if stored is None else storage.format.decode_note(stored, Permits)[0]
             self._begin_round(stored)
             holds_ready = self._linger and not self._closed
-            claim = stock.claim(min(len(stock.spent), (self._limits.tokens or 0) // 10) if holds_ready else 0)
-            deal = trade(permits, self._limits, self._me, claim, engine.lease, engine.now())
+            claim = stock.claim(
+                min(2 * len(stock.spent), (self._limits.tokens or 0) // 10) if holds_ready else 0
+            )
+            self._traded_at = engine.now()
+            deal = trade(permits, self._limits, self._me, claim, engine.lease, self._traded_at)
             # What is given up can't be used from here on, and what is gained only once it is written.
-            stock.slots, stock.tokens = min(stock.slots, deal.slots), min(stock.tokens, deal.tokens)
-            gained = deal.tokens - stock.tokens
+            stock.slots, stock.tokens = min(stock.slots, deal.slots), stock.tokens[: len(deal.tokens)]
+            gained = deal.tokens[len(stock.tokens) :]
             before, after = permits.shares.get(self._me), deal.permits.shares.get(self._me)
             if not claim.spent and _says_the_same(before, after, engine.lease):
                 after = before
@@ -185,7 +195,7 @@ class ThrottleShare:
             if await storage.writes.submit(Write(record, stored)):
                 break
         self._permits = deal.permits
-        stock.slots, stock.tokens = deal.slots, stock.tokens + gained
+        stock.slots, stock.tokens = deal.slots, sorted(stock.tokens + gained)
         stock.valid_until = min(after.until - engine.lease // 4, engine.now() + _FRESH_FOR) if after else 0
         del stock.spent[: len(claim.spent)]
         stock.grant()

@@ -13,7 +13,7 @@ LEASE = 3000
 @dataclass
 class Process:
     slots: int = 0
-    tokens: int = 0
+    tokens: list = field(default_factory=list)
     busy: int = 0
     promised: int = 0
     spent: list = field(default_factory=list)
@@ -23,7 +23,10 @@ class Process:
 @pytest.mark.parametrize("seed", range(30))
 def test_no_order_of_trades_starts_and_deaths_exceeds_the_limits(seed):
     chance = random.Random(seed)
-    limits = Limits(chance.choice([None, 1, 7]), chance.choice([1, 5, 150]), chance.choice([100, 1000]))
+    period = chance.choice([100, 1000])
+    limits = Limits(
+        chance.choice([None, 1, 7]), chance.choice([1, 5, 150]), period, chance.choice([0, period // 4])
+    )
     permits, now, starts = Permits(), 0, []
     processes = {f"process {number}": Process() for number in range(4)}
     for turn in range(2000):
@@ -35,13 +38,15 @@ def test_no_order_of_trades_starts_and_deaths_exceeds_the_limits(seed):
                 wishes = chance.randint(0, 60), chance.random() < 0.1, chance.randint(0, 5)
                 claim = Claim(process.busy, process.promised, process.spent, *wishes)
                 deal = trade(permits, limits, name, claim, LEASE, now)
-                permits, process.slots, process.tokens = deal.permits, deal.slots, deal.tokens
+                kept = process.tokens[: len(deal.tokens)]
+                permits, process.slots = deal.permits, deal.slots
+                process.tokens = sorted(kept + deal.tokens[len(kept) :])
                 process.spent, process.until = [], now + LEASE
             case "take" if now < process.until:
-                room = process.tokens if limits.slots is None else max(process.slots - process.busy, 0)
-                count = min(room, process.tokens)
+                ripe = sum(time <= now for time in process.tokens)
+                count = ripe if limits.slots is None else min(ripe, max(process.slots - process.busy, 0))
                 process.busy, process.promised = process.busy + count, process.promised + count
-                process.tokens -= count
+                del process.tokens[:count]
             case "start" if now < process.until:
                 starts += [now] * process.promised
                 process.spent += [now] * process.promised
@@ -96,9 +101,16 @@ def test_one_slot_goes_round_all_the_processes_that_want_it():
 
 def test_a_process_without_a_slot_gets_no_tokens_to_sit_on():
     got = after_trades(Limits(1, 10, 1000), ("a", Claim(waiting=5)), ("b", Claim(waiting=5, expected=1)))
-    assert (got["a"].tokens, got["b"].tokens) == (1, 0)
+    assert (got["a"].tokens, got["b"].tokens) == ([0], [])
 
 
 @pytest.mark.parametrize(("ahead", "at"), [(0, 50), (1, 300), (2, 300), (3, 900), (4, 1050), (7, 1900)])
 def test_the_earliest_start_counts_the_calls_ahead(ahead, at):
     assert earliest_start([(300, 2), (900, 1)], Limits(None, 4, 1000), ahead, now=50) == at
+
+
+def test_tokens_that_have_nearly_cooled_are_dealt_early_and_each_only_once():
+    limits, permits = Limits(None, 4, 1000, lead=250), Permits(cooling=((100, 1), (200, 1), (900, 1)))
+    first = trade(permits, limits, "a", Claim(waiting=2), LEASE, 0)
+    second = trade(first.permits, limits, "b", Claim(waiting=2), LEASE, 0)
+    assert (first.tokens, second.tokens) == ([0, 100], [200])
