@@ -182,6 +182,11 @@ class Operator:
                 if written := await leave_request(self._engine, stored, request):
                     return written
             except ActRefused as error:
+                # An earlier try may have landed unanswered, and been overwritten by the lock's holder.
+                if request.act.at and acts.was_taken(
+                    record, (await history_of(journal, record)).acts, request
+                ):
+                    return stored
                 raise self._refusal(error) from None
         raise self._not_found()
 

@@ -16,7 +16,7 @@ from chronicle_py.rules.admission import Envelope, Verdict
 from chronicle_py.rules.entries import Received, Started
 from chronicle_py.rules.machine import KEYS_IN_RECORD
 from chronicle_py.rules.record import Waiting
-from chronicle_py.runtime import clearance
+from chronicle_py.runtime import clearance, reading
 from chronicle_py.runtime.digests import keyed
 from chronicle_py.runtime.tombstones import revive
 from chronicle_py.runtime.visit import Visit
@@ -37,7 +37,7 @@ async def admit(visit: Visit, addressed: Addressed, reply: Reply) -> Job | None:
     if verdict != "begin" or not envelope.keys or addressed.association or len(record.seen) >= KEYS_IN_RECORD:
         verdict = await _look_closer(visit, addressed, reply, verdict)
     if verdict == "duplicate":
-        return await _take_again(visit, envelope, reply)
+        return await _take_again(visit, addressed, reply)
     if verdict == "drop":
         if reply.outcome is not None:
             machine.notice(logging.WARNING, f"ignored a {route.name}, as there is no such saga")
@@ -166,15 +166,17 @@ def _claim_will_tell(visit: Visit, addressed: Addressed) -> bool:
     return visit.engine.storage.refuses_taken_keys and only_key and is_first_write
 
 
-async def _take_again(visit: Visit, envelope: Envelope, reply: Reply) -> Job | None:
-    running = visit.record.running
+async def _take_again(visit: Visit, addressed: Addressed, reply: Reply) -> Job | None:
+    running, envelope = visit.record.running, addressed.envelope
     if running is None or not (
         running.key in envelope.keys or (reply.mark and reply.mark.sequence == running.sequence)
     ):
         reply.outcome = Outcome.DUPLICATE
         return None
     reply.sequence = running.sequence
-    resumes = not visit.by_worker and handling.may_resume(visit.machine, visit.engine.now(), redelivered=True)
+    if visit.by_worker or addressed.submitted is not None:
+        return None
+    resumes = handling.may_resume(visit.machine, visit.engine.now(), redelivered=True)
     return await jobs.resume(visit) if resumes else None
 
 
@@ -188,6 +190,8 @@ async def _receive(
             f"{visit.key[0]} {visit.key[1]!r} has {admission.MAX_PARKED:,} parked messages, which is the "
             "limit. Deliver this one again once the saga has started or moved on."
         )
+    if closes and route.answers and record.rejection is not None:
+        await reading.undo_plan(visit)  # First, or a failed read would leave the answer logged and unheeded.
     key, now = envelope.keys[0] if envelope.keys else None, visit.engine.now()
     entry = Received(route.name, envelope.origin, envelope.seed, route.undo_kind, key)
     reply.sequence = sequence = machine.log(entry, now, envelope.payload, key)

@@ -18,6 +18,8 @@ class Job(Call, kw_only=True):
     """A message or step whose next attempt is logged."""
 
     route: Route
+    is_timer: bool = False
+    """Known at the first attempt only."""
 
 
 async def begin_waiting(visit: Visit, route: Route, waiting: int) -> Job | None:
@@ -31,12 +33,14 @@ async def begin_waiting(visit: Visit, route: Route, waiting: int) -> Job | None:
     message = route.codec.read(line.payload, f"The logged {route.name}")
     await visit.lease.make_room()
     origin, key = earlier.origin, earlier.key if isinstance(earlier, Received) else None
-    if isinstance(earlier, Scheduled):
+    if is_timer := isinstance(earlier, Scheduled):
         origin = replace(origin, message_id=effect_key(visit.record.life, waiting, earlier))
     entry = Started(route.name, origin, earlier.seed or key or f"waiting {waiting}", route.undo_kind, waiting)
     sequence = visit.machine.begin(entry, line.payload, key, visit.engine.now(), route.pure)
     sources = ((route.codec, line.payload),)
-    return Job("message", route.handler, sequence, entry, origin, message, sources, granted, route=route)
+    job = Job("message", route.handler, sequence, entry, origin, message, sources, granted, route=route)
+    job.is_timer = is_timer
+    return job
 
 
 async def resume(visit: Visit, again: Pass | None = None) -> Job | None:

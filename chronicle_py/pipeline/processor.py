@@ -37,7 +37,7 @@ async def process(visit: Visit, job: Job | None, reply: Reply | None) -> None:
         if not job.route.pure:
             await visit.lease.save()
         if visit.record.requests and handling.asked_to_reject(visit.record):
-            return handling.withdraw(visit.machine, job.entry.at, visit.engine.now())
+            return _withdraw(visit, job)
         turn = Turn(visit, job, visit.machine.data)
         steps = turn.runner = await Steps.prepare(turn) if visit.definition.has_steps else None
         if not job.route.pure:
@@ -61,6 +61,15 @@ async def process(visit: Visit, job: Job | None, reply: Reply | None) -> None:
         await visit.engine.clock.sleep(ending.pause or 0)
         job = await jobs.resume(visit, job.granted)
     return None
+
+
+def _withdraw(visit: Visit, job: Job) -> None:
+    """An operator's rejection came first. It drops a timer, which is no fact that could need undoing."""
+    visit.release(job.granted)
+    if job.is_timer:
+        visit.machine.finish(Ended(job.sequence, EffectStatus.IGNORED), visit.engine.now())
+    else:
+        handling.withdraw(visit.machine, job.entry.at, visit.engine.now())
 
 
 def _judge(visit: Visit, job: Job, failed: Failed, steps: Steps | None) -> Ending:
@@ -94,7 +103,10 @@ def _finish(
 
     machine.commit(data, None if isinstance(ending, Failed) else turn.changes, now)
     for stake in turn.value_at_stake:
-        machine.appraise(stake)
+        if isinstance(stake, Exception):
+            machine.notice(logging.ERROR, "has a business_value that failed", stake)
+        else:
+            machine.appraise(stake)
     machine.outcomes[job.sequence] = _HANDLED, None
     if reply is not None:
         reply.data = data, turn.copy

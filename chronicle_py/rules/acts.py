@@ -1,6 +1,5 @@
 """What an operator can do to a saga. An act with nothing to do is refused, and leaves no trace."""
 
-import logging
 from collections.abc import Container, Sequence
 
 from msgspec.structs import replace
@@ -35,6 +34,12 @@ def check_version(record: Record, acts: Sequence[Act], expected: int) -> None:
         raise ActRefused(f"The saga has changed since you looked: {told}. Look again before you act.")
 
 
+def was_taken(record: Record, acts: Sequence[Act], request: Request) -> bool:
+    """Whether this very request is waiting in the record, or is among the logged `acts`."""
+    known = (*acts, *(each.act for each in record.requests))
+    return any(replace(act, writer=request.act.writer, version=0) == request.act for act in known)
+
+
 def check_request(record: Record, act: Act) -> None:
     """Refuses a `reject` or an `assign` that has nothing to do."""
     if act.name == "assign" and owner_of(record) == act.detail:
@@ -54,7 +59,7 @@ def grant_requests(machine: Machine, rulebook: Rulebook, plan: UndoPlan | None, 
         try:
             grant(machine, rulebook, plan, request, None, now)
         except ActRefused as refusal:
-            machine.notice(logging.WARNING, f"refused an operator's {request.act.name}: {refusal}")
+            machine.refuse_request(request.act, str(refusal))
 
 
 def grant(

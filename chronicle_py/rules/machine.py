@@ -363,8 +363,12 @@ class Machine(Struct, eq=False):
 
     def take_requests(self) -> Sequence[Request]:
         requests, self.record.requests = self.record.requests, ()
-        self.record.version += len(requests)
         return requests
+
+    def refuse_request(self, act: Act, why: str) -> None:
+        """It was counted in the version while it waited, and a version never goes back."""
+        self.record.version += 1
+        self.notice(logging.WARNING, f"refused an operator's {act.name}: {why}")
 
     def flag(self, reason: AttentionReason, cases: Iterable[Case]) -> None:
         """These are now the cases of this reason. One that was open before keeps its age."""

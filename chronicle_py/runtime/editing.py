@@ -17,7 +17,7 @@ from chronicle_py.stored.journal import Journal
 async def machine_for(engine: Engine, journal: Journal, record: Record, data: bytes) -> Machine:
     """For a saga that was just read, and whose lease is not live."""
     storage = engine.storage
-    machine = Machine(record, await whole_data(journal, record, data), storage.writer)
+    machine = Machine(record, data, storage.writer)
     if not storage.atomic and storage.store.appends_promptly and not record.purged:
         await restores.compare(journal, machine, engine.now())
     return machine
@@ -37,6 +37,7 @@ async def edit(
 ) -> StateRecord | None:
     """What is stored afterwards, or None if `stored` was stale.
 
+    Data that is kept in the log is not read, so that a saga whose log has lost it can still be flagged.
     While the saga is locked, `change` may only leave a request: the holder takes nothing else from the write.
     """
     journal, record, data = Journal.open(engine.storage, stored)

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import logging
 import math
 import threading
 from collections.abc import AsyncIterator, Callable, Hashable
@@ -246,7 +245,7 @@ def _appraise(turn: Turn, saga: Any) -> None:
             stated = saga.business_value()
             value = None if stated is None else float(stated)
         except Exception as error:
-            turn.visit.engine.log(turn.visit.key, logging.ERROR, "has a business_value that failed", error)
+            turn.value_at_stake = (error,)
         else:
             turn.value_at_stake = (value if value is not None and math.isfinite(value) else None,)
 
@@ -287,12 +286,23 @@ def _ending_of(error: BaseException, visit: Visit | None) -> Failed | Interrupte
             _caused_by(error, "Interrupted", "Something that the code awaited was cancelled"), cut_off=True
         )
     # The count alone proves nothing: before Python 3.13, a task group's failure can leave it raised.
-    cause = error.__context__ if cancelled and not isinstance(error, TimeoutError) else None
-    while cause is not None:
-        if isinstance(cause, asyncio.CancelledError):  # The code failed while it cleaned up.
-            raise asyncio.CancelledError(*cause.args) from error
-        cause = cause.__context__
+    if cancelled and (cancellation := _cancellation_behind(error)) is not None:
+        raise asyncio.CancelledError(*cancellation.args) from error
     return Failed(error)
+
+
+def _cancellation_behind(error: BaseException, in_group: bool = False) -> asyncio.CancelledError | None:
+    """The one that the code was cleaning up after when it failed. In a task group, every task must have."""
+    cause: BaseException | None = error
+    while cause is not None and not isinstance(cause, asyncio.CancelledError):
+        if isinstance(cause, TimeoutError) and (in_group or cause is error):  # It did the cancelling itself.
+            return None
+        if isinstance(cause, BaseExceptionGroup):
+            behind = [_cancellation_behind(each, in_group=True) for each in cause.exceptions]
+            if None not in behind:
+                return behind[0]
+        cause = cause.__context__
+    return cause
 
 
 def _caused_by(cause: BaseException, name: str, text: str) -> Exception:

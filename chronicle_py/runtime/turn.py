@@ -75,8 +75,8 @@ class Turn(Struct, eq=False):
     """Like `standing`, the engine's own fault stands even if the method swallows the exception."""
     runner: Any = None
     stopwatch: Stopwatch | None = None
-    value_at_stake: tuple[float | None, ...] = ()
-    """What `business_value` gave, if it was asked and answered."""
+    value_at_stake: tuple[float | Exception | None, ...] = ()
+    """What `business_value` gave or raised, if it was asked."""
     changes: Changes | None = None
     _data: Any = _UNLOADED
     _asking: Asking | None = None

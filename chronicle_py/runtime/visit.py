@@ -233,6 +233,7 @@ class Visit:
             journal, record, data = Journal.open(engine.storage, stored)
             # A lease in this coordinator's name is dead, as this visit has the local lock.
             if record.holder == engine.storage.writer or not editing.is_locked(stored, record, engine.now()):
+                data = await editing.whole_data(journal, record, data)
                 machine = await editing.machine_for(engine, journal, record, data)
                 self.definition.check_readable(record, machine.data)
                 if record.cases:
@@ -300,7 +301,7 @@ class Visit:
 
     def _leave(self, has_lock: bool = True) -> None:
         engine = self.engine
-        self.phase = "over"
+        self.phase, self._outer = "over", None  # A task that a handler started may outlive the whole chain.
         if self._send is not None and self.lease.state == "released":
             self._send()
         self._send = None
