@@ -392,7 +392,18 @@ class Machine(Struct, eq=False):
         record.cases += (Case(AttentionReason.LOG_DISAGREES, now, first, error=error),)
 
     def write_off(self, lost: Sequence[tuple[int, int]]) -> None:
-        self.record.gaps += tuple(lost)
+        """These entries are gone for good, and so is the waiting work that they held."""
+        record = self.record
+        record.gaps += tuple(lost)
+
+        def is_lost(work: Running | Waiting | Hook) -> bool:
+            return any(first <= work.sequence <= last for first, last in lost)
+
+        if record.running is not None and is_lost(record.running):
+            record.running = None
+        for waiting in filter(is_lost, (*record.timers, *(record.inbox.parked if record.inbox else ()))):
+            self.take_waiting(waiting.sequence)
+        record.hooks = tuple(hook for hook in record.hooks if not is_lost(hook))
 
     def bury(self) -> None:
         """Leave only how the saga ended, its first messages' keys, and what to take out of the index."""

@@ -6,7 +6,9 @@ from chronicle_py.errors import UnreadableSaga
 from chronicle_py.rules.entries import Line
 from chronicle_py.rules.history import History
 from chronicle_py.rules.undo_plan import UndoPlan
+from chronicle_py.runtime.histories import Folded
 from chronicle_py.runtime.visit import Visit
+from chronicle_py.stored.journal import Journal
 
 
 async def line(visit: Visit, sequence: int) -> Line:
@@ -31,7 +33,7 @@ async def history(visit: Visit) -> History:
     """Of the whole log. The machine keeps it up to date from here on."""
     if visit.machine.history is None:
         kept = visit.engine.histories.take(visit.key)
-        if kept is not None and kept.life == visit.record.life and kept.length <= visit.journal.length:
+        if kept is not None and kept.life == visit.record.life and _may_lead_to(kept, visit.journal):
             with suppress(UnreadableSaga):  # The store may have been restored since.
                 await _catch_up(visit, kept.plan.history, kept.length, kept.checksum)
                 visit.plan = kept.plan
@@ -45,6 +47,12 @@ async def undo_plan(visit: Visit) -> UndoPlan:
     visit.plan = visit.plan or UndoPlan(folded, visit.definition, rejection.settled_to)
     visit.plan.settled_to = rejection.settled_to
     return visit.plan
+
+
+def _may_lead_to(kept: Folded, journal: Journal) -> bool:
+    """A shorter log is proved by the checksum of the rest, as that is read."""
+    is_same = (kept.length, kept.checksum) == (journal.length, journal.trailer.checksum)
+    return is_same or kept.length < journal.length
 
 
 async def _catch_up(visit: Visit, history: History, length: int, checksum: int) -> History:

@@ -1,7 +1,9 @@
-"""Large data is kept in the log, so a log that is restored alone may have lost it."""
+"""A restore takes away entries that the record, or a running process, still counts on."""
 
-from chronicle_py import Saga, handles, starts
-from tests.deploys.bank import Account, Due, Opened, Paid, send
+import pytest
+
+from chronicle_py import CompensationRejected, Saga, handles, starts
+from tests.deploys.bank import Account, Due, Opened, Paid, Refused, reasons, send
 from tests.engine.orders import OrderData
 
 
@@ -35,3 +37,60 @@ async def test_a_saga_whose_log_has_lost_its_large_data_needs_a_person(start, co
 
     [summary] = await after.find(needs_attention=True)
     assert "log_disagrees" in [case.reason for case in summary.attention]
+
+
+class Reminding(Account):
+    name = "Account"
+
+    @handles
+    async def fall_due(self, message: Due, context):
+        self.bank.call("due", message.cents, context)
+        self.schedule(Due(cents=message.cents + 1), after=60)
+
+
+@pytest.mark.parametrize("lost", ["timer", "interrupted and parked"])
+async def test_a_saga_goes_on_once_the_loss_of_its_waiting_work_is_accepted(
+    start, contents, bank, clock, lost
+):
+    before = await start(Reminding, apart=True)
+    await send(before, Opened(), "opened")
+    backup = await contents.backup()
+    if lost == "timer":
+        await send(before, Due(cents=1), "due")
+    else:
+        bank.faults["pay"] += [ConnectionError()] * 3
+        await send(before, Paid(cents=1), "interrupted")
+    for note in "x" * 5000, "":  # The record carries its latest entries until they are large.
+        await send(before, Paid(cents=2, note=note))
+    await contents.restore(backup, records=False)
+    bank.faults.clear()
+    after = await start(Reminding, apart=True)
+    clock.advance(minutes=2)
+    await after.run_due()
+
+    [case] = [
+        each for each in (await after.inspect(Account, "a")).attention if each.reason == "log_disagrees"
+    ]
+    await after.accept(Account, "a", case.sequence)
+
+    assert (await send(after, Paid(cents=3), "next")).outcome == "handled"
+    assert await reasons(after) == []
+
+
+async def test_a_long_saga_is_not_undone_by_a_log_that_a_restore_has_replaced(start, contents, bank):
+    one, other = await start(Account), await start(Account)
+    await send(one, Opened(), "opened")
+    for cents in range(40):
+        await send(one, Paid(cents=cents), cents)
+    bank.faults["refund"] += CompensationRejected("closed"), CompensationRejected("closed")
+    await send(one, Refused(), "refused")
+    of_38, of_39 = sorted(case.sequence for case in (await one.inspect(Account, "a")).attention)
+    backup = await contents.backup()
+    await one.resolve(Account, "a", of_38)
+    await contents.restore(backup)
+    await other.resolve(Account, "a", of_39)
+    bank.take()
+
+    await one.retry(Account, "a")
+
+    assert bank.values("refund") == [38]
