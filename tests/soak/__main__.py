@@ -21,7 +21,9 @@ def main():
     parser.add_argument("--kills", type=int, default=200, help="the other faults are in proportion")
     parser.add_argument("--seed", type=int, default=0, help="of the order of deliveries and faults")
     parser.add_argument("--lease", type=float, default=3, help="seconds; raise it on a slow or busy machine")
-    parser.add_argument(
+    variants = parser.add_mutually_exclusive_group()
+    variants.add_argument("--restore", action="store_true", help="also restore a backup midway")
+    variants.add_argument(
         "--upgrade",
         nargs="?",
         const=LAST_RELEASE,
@@ -35,10 +37,11 @@ def main():
     failed = False
     with checkout_of(options.upgrade) if options.upgrade else nullcontext() as release:
         for kind in options.stores:
-            with own_store(kind) as (spec, restart):
+            with own_store(kind) as store:
                 plan = {"seed": options.seed, "lease": options.lease, "release": release}
-                plan |= faults_for(options.kills, restart, upgrades=release is not None)
-                outcome = asyncio.run(soak(spec, options.messages, **plan))
+                plan |= faults_for(options.kills, store.restart, upgrades=release is not None)
+                plan["restores"] = store if options.restore else None
+                outcome = asyncio.run(soak(store.spec, options.messages, **plan))
             print(f"{kind}: {outcome}", flush=True)
             failed |= bool(outcome.findings)
     return failed

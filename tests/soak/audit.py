@@ -55,17 +55,20 @@ def _faults_of(story, order, view, acked, ledger):
     if view and view.rejected_at and (fate == "ship" or dict(story.causes)[fate] not in str(view.error)):
         yield "misjudged", f"its fate is {fate}, and its error {view.error!r}"
 
+    if order in ledger.started_anew:
+        return
+    remembers = order not in ledger.taken_back
     for effect in sorted({*story.effects, *ledger.accounts[order]}):
         account = ledger.accounts[order][effect]
-        if account.applied_twice or account.standing > 1:
+        if (account.applied_twice and remembers) or account.standing not in (0, 1):
             yield "twice", f"{effect}: {account}"
         if account.rekeyed:
             yield "rekeyed", f"{effect}: {account}"
-        if state == "rejected" and account.standing > 0:
+        if state == "rejected" and account.standing > 0 and remembers:
             yield "stranded", f"{effect}: {account}"
         if state == "completed" and account.standing < 1:
             yield "missing", f"{effect}: {account}"
 
     notices = [*ledger.notices[order].values()]
-    if state == expected and notices != story.notices(order):
+    if state == expected and remembers and notices != story.notices(order):
         yield "outbox", notices

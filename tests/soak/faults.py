@@ -6,7 +6,10 @@ import signal
 from collections import Counter
 from contextlib import suppress
 
+import psutil
+
 from chronicle_py import StoreError
+from tests.soak.restoring import Restoring
 
 CONSUMERS = 4
 SPELL = 0.7
@@ -34,6 +37,10 @@ class Faults:
         self.random.shuffle(faults)
         if plan.release is not None:
             return [each for part in range(CONSUMERS) for each in (self.replace, *faults[part::CONSUMERS])]
+        if plan.restores is not None:
+            restoring, third = Restoring(self, plan.restores), len(faults) // 3
+            faults.insert(third, restoring.back_up)
+            faults.insert(min(third + 3, len(faults)), restoring.restore)
         return faults
 
     async def kill(self):
@@ -97,6 +104,19 @@ class Faults:
         self.fleet.add(len(killed))
         broker.ambush = self.catch
         self.done["downtimes"] += 1
+
+    async def kill_all(self):
+        await self.settle()
+        await self.until(lambda: not any(map(self.ledger.depends_on, self.broker.links)))
+        killed = [psutil.Process(link.pid) for link in self.broker.links]
+        for link in [*self.broker.links]:
+            self._kill(link)
+        await self.until(lambda: all(each.status() == psutil.STATUS_ZOMBIE for each in killed))
+
+    async def start_all(self):
+        self.fleet.add(CONSUMERS)
+        await self.until(lambda: len(self.broker.links) == CONSUMERS)
+        self.broker.ambush = self.catch
 
     async def upset_store(self):
         await asyncio.to_thread(self.plan.store_fault)

@@ -1,11 +1,12 @@
 """The consumer processes, of this code or of an earlier release."""
 
 import asyncio
-import io
 import os
+import shutil
 import subprocess
 import sys
-import tarfile
+import tomllib
+from configparser import ConfigParser
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,14 +21,26 @@ _ITS_SAGA = "tests.soak.orders:Order"
 
 @contextmanager
 def checkout_of(folder_or_ref):
-    if Path(folder_or_ref).is_dir():
-        yield Path(folder_or_ref).resolve()
-        return
-    archive = subprocess.check_output(["git", "archive", folder_or_ref], cwd=ROOT)
-    with TemporaryDirectory(prefix="chronicle-release-") as folder:
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder, filter="data")
-        yield Path(folder)
+    with TemporaryDirectory(prefix="chronicle-release-") as name:
+        folder = Path(name)
+        if Path(folder_or_ref).is_dir():
+            shutil.copytree(folder_or_ref, folder, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
+        else:
+            archive = subprocess.check_output(["git", "archive", folder_or_ref], cwd=ROOT)
+            subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        _give_it_its_own_plugins(folder)
+        yield folder
+
+
+def _give_it_its_own_plugins(checkout):
+    """Else it would load the entry points of the code that is installed."""
+    project = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]
+    (metadata := checkout / f"{project['name'].replace('-', '_')}-{project['version']}.dist-info").mkdir()
+    (metadata / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n")
+    entry_points = ConfigParser()
+    entry_points.read_dict(project["entry-points"])
+    with (metadata / "entry_points.txt").open("w") as file:
+        entry_points.write(file)
 
 
 class Fleet:

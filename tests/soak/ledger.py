@@ -42,6 +42,14 @@ class Ledger:
         """The effects that landed after their undo and still stand, and the consumers that applied them."""
         self.landed_late = 0
         self.repeats = 0
+        self.taken_back = set()
+        """The orders that a restore took back in time, so that they may have forgotten an effect."""
+        self.started_anew = set()
+        """Those of them whose start it lost."""
+
+    @property
+    def awaits_an_undo(self):
+        return any(order not in self.taken_back for order, _ in self.late)
 
     def apply(self, consumer, order, effect, key, attempt):
         account = self.accounts[order][effect]
@@ -64,8 +72,10 @@ class Ledger:
 
     def depends_on(self, consumer):
         """Whether it applied an effect so late that no second look is left, so that only it can tell."""
-        late = (self.accounts[order][effect] for (order, effect), by in self.late.items() if by is consumer)
-        return any(account.looks > 1 for account in late)
+        return any(
+            by is consumer and order not in self.taken_back and self.accounts[order][effect].looks > 1
+            for (order, effect), by in self.late.items()
+        )
 
     def refuse(self, consumer, order, effect):
         """An attempt that applies nothing. The engine can't know that, so it may still undo it again."""

@@ -19,6 +19,7 @@ from tests.soak.broker import Broker, shuffled_deliveries
 from tests.soak.faults import CONSUMERS, Faults
 from tests.soak.fleet import Fleet
 from tests.soak.ledger import Ledger
+from tests.soak.stores import OwnStore
 from tests.support import ROOT
 
 PLAIN, FULL = "tests.soak.orders:Story", "tests.soak.full:FullStory"
@@ -36,6 +37,8 @@ class Plan:
     ambushes: int = 0
     """Kills of a stalled holder just after its effect, as far as there is a chance."""
     downtimes: int = 0
+    restores: OwnStore | None = None
+    """The store of `spec`, if it is to be backed up and later restored."""
     release: Path | None = None
     """The checkout whose consumers run at first, and are replaced one at a time."""
     prefetch: int = 32
@@ -157,7 +160,11 @@ class Soak:
                 heard, quiet_since = self.broker.heard, time.monotonic()
             quiet = time.monotonic() - quiet_since
             with suppress(StoreError):
-                busy = self.ledger.late or await self._due() or await self.desk.find(needs_attention=True)
+                busy = (
+                    self.ledger.awaits_an_undo
+                    or await self._due()
+                    or await self.desk.find(needs_attention=True)
+                )
                 if quiet > (self.plan.patience if busy else 0.5):
                     return
             await asyncio.sleep(0.1)

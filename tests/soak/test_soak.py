@@ -6,6 +6,7 @@ import pytest
 from tests.conftest import STORES
 from tests.soak.audit import CHECKS
 from tests.soak.flawed import FLAWS
+from tests.soak.fleet import checkout_of
 from tests.soak.ledger import Ledger
 from tests.soak.run import FULL, soak
 from tests.soak.stores import own_store
@@ -16,10 +17,12 @@ pytestmark = pytest.mark.timeout(300)  # Past the soak's own bound, which says w
 
 @pytest.mark.parametrize("kind", [kind for kind in STORES if kind != "memory"])
 async def test_kills_stalls_outages_and_a_server_restart_lose_nothing(kind):
-    with own_store(kind) as (spec, restart):
-        faults = {"kills": 4, "stalls": 2, "store_faults": 1 if restart else 0}
+    with own_store(kind) as store:
+        faults = {"kills": 4, "stalls": 2, "store_faults": 1 if store.restart else 0}
         faults |= {"service_faults": 3, "ambushes": 1, "downtimes": 1}
-        outcome = await soak(spec, 256, story=FULL, prefetch=8, lease=2, **faults, store_fault=restart)
+        outcome = await soak(
+            store.spec, 256, story=FULL, prefetch=8, lease=2, **faults, store_fault=store.restart
+        )
     assert not outcome.findings, str(outcome)
     assert [outcome.figures[name] for name in ("messages", "kills", "stalls")] == [272, 4, 2]
     assert outcome.figures["late effects"] and outcome.figures["retried"]
@@ -27,15 +30,22 @@ async def test_kills_stalls_outages_and_a_server_restart_lose_nothing(kind):
 
 async def test_consumers_are_replaced_one_at_a_time():
     """By the same code here, since the last release is only in the project's history."""
-    with own_store("sqlite") as (spec, _):
-        outcome = await soak(spec, 200, prefetch=8, lease=2, release=ROOT)
+    with own_store("sqlite") as store, checkout_of(ROOT) as release:
+        outcome = await soak(store.spec, 200, prefetch=8, lease=2, release=release)
     assert not outcome.findings, str(outcome)
     assert (outcome.figures["messages"], outcome.figures["replaced"]) == (200, 4)
 
 
+async def test_a_restore_repeats_no_effect_of_a_saga_whose_start_survived():
+    with own_store("sqlite") as store:
+        outcome = await soak(store.spec, 400, story=FULL, prefetch=8, lease=2, kills=3, restores=store)
+    assert not outcome.findings, str(outcome)
+    assert outcome.figures["sagas taken back"] and outcome.figures["starts lost"]
+
+
 async def test_each_check_catches_its_flaw():
-    with own_store("sqlite") as (spec, _):
-        outcome = await soak(spec, 600, prefetch=8, story="tests.soak.flawed:FlawedStory", patience=4)
+    with own_store("sqlite") as store:
+        outcome = await soak(store.spec, 600, prefetch=8, story="tests.soak.flawed:FlawedStory", patience=4)
     assert outcome.findings.keys() == CHECKS.keys()
     for check, order in FLAWS.items():
         assert any(each.startswith(f"order {order}:") for each in outcome.findings[check]), check
