@@ -80,7 +80,8 @@ async def run_member(
                 attempts,
                 route=route,
             )
-            visit.ran.append(member.sequence)
+            if not route.pure:  # Its sequence is not yet its own, as nothing was written.
+                visit.ran.append(member.sequence)
             ending = await invoke(turn := Turn(visit, job, machine.data, data.load))
             if isinstance(ending, Failed):
                 ending = judge(ending, route, visit.definition, failures, engine.clock.jitter(), is_step=True)

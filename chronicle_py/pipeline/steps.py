@@ -1,8 +1,8 @@
 """Steps: messages that a handler hands to its own saga and waits for."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NoReturn, Self, TypeVar
 
 from chronicle_py.errors import (
@@ -66,9 +66,7 @@ class Steps:
         return cls(turn, recorded)
 
     async def run(self, step: Step[T], optional: bool) -> T | None:
-        async with self._call([step], None) as [member]:
-            if member.ending is None:
-                await self._run(member, Place(self._turn.call.sequence, self._calls), lambda: False)
+        [member] = await self._call([step], None, self._run_alone)
         if isinstance(member.ending, Returned):
             result: T = member.ending.value
             return result
@@ -80,10 +78,7 @@ class Steps:
         if not isinstance(limit, int) or limit < 1:
             raise SagaUsageError(f"The limit of `run_all` must be a whole number from 1, not {limit!r}")
         earlier = len(self._failures)
-        async with self._call(steps, len(steps)) as members:
-            await self._run_group(members, limit, fail_fast)
-            if misuse := self._data.misuse_by_group():
-                self._turn.insist(Failed(misuse))
+        members = await self._call(steps, len(steps), partial(self._run_group, limit, fail_fast))
         if len(failures := self._failures[earlier:]) > 1:
             raise ExceptionGroup(f"{len(failures)} steps failed", failures)
         if failures:
@@ -114,8 +109,9 @@ class Steps:
                 AttemptFailed(failure.sequence, describe(failure.error)), self._visit.engine.now()
             )
 
-    @asynccontextmanager
-    async def _call(self, steps: Sequence[Step[Any]], size: int | None) -> AsyncIterator[list[Member]]:
+    async def _call(
+        self, steps: Sequence[Step[Any]], size: int | None, run: Callable[[list[Member]], Awaitable[None]]
+    ) -> list[Member]:
         turn = self._turn
         turn.raise_standing()
         members = [self._member(step) for step in steps]
@@ -126,13 +122,17 @@ class Steps:
             turn.fault = fault
             raise
         try:
-            async with passes.permit_lent() if passes.current_permit.get() else nullcontext():
-                yield members
+            if passes.current_permit.get() is None:
+                await run(members)
+            else:
+                async with passes.permit_lent():
+                    await run(members)
         except _FAULTS as fault:
             turn.fault = fault
         for member in members:
             self._note_failure(member)
         turn.raise_standing()
+        return members
 
     def _member(self, step: Step[Any]) -> Member:
         route = self._visit.definition.route(type(step)) if isinstance(step, Step) else None
@@ -183,7 +183,11 @@ class Steps:
         self._turn.insist(Interrupted(error))
         raise error
 
-    async def _run_group(self, members: list[Member], limit: int, fail_fast: bool) -> None:
+    async def _run_alone(self, members: list[Member]) -> None:
+        if members[0].ending is None:
+            await self._run(members[0], Place(self._turn.call.sequence, self._calls), lambda: False)
+
+    async def _run_group(self, limit: int, fail_fast: bool, members: list[Member]) -> None:
         unfinished = [index for index, member in enumerate(members) if member.ending is None]
         failed = any(isinstance(member.ending, Failed) for member in members)
         over = any(isinstance(member.ending, Rejected) for member in members)
@@ -207,8 +211,10 @@ class Steps:
         async with Lanes() as lanes:
             for _ in first_wave:
                 lanes.start(lane)
+        if misuse := self._data.misuse_by_group():
+            self._turn.insist(Failed(misuse))
 
-    async def _run(self, member: Member, place: Place, holds_back: Any) -> None:
+    async def _run(self, member: Member, place: Place, holds_back: Callable[[], bool]) -> None:
         if not await run_member(self._turn, member, place, self._data, holds_back):
             self.stopped = True
             self._turn.insist(Interrupted(SagaRejected("An operator rejected the saga")))

@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from chronicle_py import SagaBusy, StoreError, TransientError
-from tests.engine.orders import Cancelled, Noted, Paid, Placed, Shop
+from chronicle_py import SagaBusy, Step, StoreError, TransientError, handles
+from tests.engine.orders import Cancelled, Noted, OrderSaga, Paid, Placed, Shop
 from tests.engine.processes import exit_code
 from tests.engine.tapping import Outage
 from tests.servers import make_store
@@ -212,3 +212,35 @@ async def test_a_handler_that_failed_before_its_process_stalled_is_undone_under_
         await sending
 
     assert world.names() == ["reserve", "charge", "refund", "release", "release"]
+
+
+class Look(Step[None]): ...
+
+
+async def test_a_stalled_pure_step_puts_no_other_effect_in_doubt(start, world, clock):
+    class Looking(OrderSaga):
+        name = "OrderSaga"
+
+        @handles
+        async def note(self, message: Noted, context):
+            await self.world.act(self, "note", message, context)
+            if context.attempt == 1:
+                await self.run(Look())
+                await self.run(Look())
+
+        @handles(pure=True)
+        async def look(self, step: Look) -> None: ...
+
+    stalled, shop = await start(Looking), await start(Looking)
+    await stalled.send(Placed())
+    sending = await (gate := world.gate("note")).hold(stalled.send(Noted(), "noted"))
+    clock.advance(minutes=5)
+    await shop.run_due()
+    world.script("charge", OSError())
+    await shop.send(Paid())
+
+    gate.opened.set()
+    with pytest.raises(SagaBusy):
+        await sending
+
+    assert len(world.calls_of("refund")) == 1

@@ -18,6 +18,7 @@ from chronicle_py.stored.values.equality import ATOMS, SEQUENCES, fields_of, is_
 from chronicle_py.stored.values.schemas import CLASSES, Schema
 
 _IMMUTABLE = (*ATOMS, date, time, timedelta, Decimal, Enum, UUID)
+_FLAT = {"model", "model-fields", "model-field", "str", "int", "bool", "float", "list", "nullable"}
 _UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
@@ -33,9 +34,12 @@ class Canonical:
         for union in (node for node in schema.nodes if node.get("type") in ("union", "tagged-union")):
             classes = {node["cls"] for node in schema.within(union, CLASSES) if node.get("type") in CLASSES}
             self._rivals |= classes if len(classes) > 1 else set()
+        is_one_model = len(schema.classes) == 1 and not schema.has_setting("extra_fields_behavior", "allow")
+        self._is_flat = is_one_model and schema.kinds <= _FLAT
+        """Its form is then just its fields, in order."""
 
     def __call__(self, value: Any) -> bytes:
-        return _text(self._form(value))
+        return _text(dict(sorted(vars(value).items())) if self._is_flat else self._form(value))
 
     def _form(self, value: Any) -> Any:
         kind = type(value)
