@@ -21,7 +21,7 @@ class Process:
     promised: int = 0
     spent: list = field(default_factory=list)
     slots: int = 0
-    tokens: int = 0
+    tokens: list = field(default_factory=list)
     until: int = 0
 
     def trade(self, permits, limits, now, **wishes):
@@ -30,14 +30,12 @@ class Process:
         self.slots, self.tokens, self.spent, self.until = deal.slots, deal.tokens, [], now + LEASE
         return deal.permits
 
-    def admit(self, limits):
-        while (
-            self.waiting
-            and (not limits.slots or self.busy < self.slots)
-            and (not limits.tokens or self.tokens)
-        ):
+    def admit(self, limits, now):
+        while self.waiting and (not limits.slots or self.busy < self.slots):
+            if limits.tokens and not (self.tokens and self.tokens[0] <= now):
+                return
             self.waiting, self.busy, self.promised = self.waiting - 1, self.busy + 1, self.promised + 1
-            self.tokens -= bool(limits.tokens)
+            del self.tokens[:1]
 
     def start(self, limits, now):
         starts, self.promised = [now] * self.promised, 0
@@ -45,11 +43,12 @@ class Process:
         return starts
 
 
+@pytest.mark.parametrize("lead", [0, 100])
 @pytest.mark.parametrize(
     ("slots", "rate"), [(1, None), (5, None), (None, 1), (None, 7), (None, 300), (3, 10)]
 )
-def test_no_limit_is_exceeded_however_processes_trade_stall_and_die(slots, rate):
-    chance, limits = random.Random(f"{slots} {rate}"), Limits(slots, rate, PERIOD)
+def test_no_limit_is_exceeded_however_processes_trade_stall_and_die(slots, rate, lead):
+    chance, limits = random.Random(f"{slots} {rate}"), Limits(slots, rate, PERIOD, lead)
     processes, permits, now, starts, most_busy = (
         [Process(str(each)) for each in range(4)],
         Permits(),
@@ -70,7 +69,7 @@ def test_no_limit_is_exceeded_however_processes_trade_stall_and_die(slots, rate)
                 wishes = {"urgent": chance.random() < 0.2, "expected": chance.choice([0, 2])}
                 permits = process.trade(permits, limits, now, **wishes)
             case "admit":
-                process.admit(limits)
+                process.admit(limits, now)
             case "start":
                 starts += process.start(limits, now)
             case "end":
@@ -90,7 +89,7 @@ def test_busy_processes_nearly_reach_the_rate_and_none_is_starved(rate):
     for now in range(0, 20 * PERIOD, 10):
         for process in processes:
             permits = process.trade(permits, limits, now)
-            process.admit(limits)
+            process.admit(limits, now)
             process.start(limits, now)
     started = [each.busy for each in processes]
     assert sum(started) >= 0.9 * 20 * rate
