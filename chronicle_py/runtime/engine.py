@@ -122,7 +122,8 @@ class Engine:
 
     def spawn(self, work: Coroutine[Any, Any, T], *, daemon: bool = False) -> asyncio.Task[T]:
         """Run in the background, apart from the caller's context. Stopping waits for all but daemons."""
-        task = self.loop.create_task(work, context=contextvars.Context())
+        # Not through the loop's factory: an eager one could end the task before its owner has noted it.
+        task = asyncio.Task(work, loop=self.loop, context=contextvars.Context())
         (self.daemons if daemon else self.tasks).add(task)
         task.add_done_callback(self._reap)
         return task
