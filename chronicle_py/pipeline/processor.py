@@ -34,7 +34,8 @@ _SUCCEEDED, _HANDLED = EffectStatus.SUCCEEDED, Outcome.HANDLED
 
 async def process(visit: Visit, job: Job | None, reply: Reply | None) -> None:
     while job is not None:
-        if not job.route.pure:
+        # After a handler that took its time, a pure one writes too, to learn of an operator's rejection.
+        if not job.route.pure or visit.ran:
             await visit.lease.save()
         if visit.record.requests and handling.asked_to_reject(visit.record):
             return _withdraw(visit, job)

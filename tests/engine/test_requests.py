@@ -6,7 +6,7 @@ import pytest
 
 from chronicle_py import Throttle, compensates, handles
 from chronicle_py.clock import Clock
-from tests.engine.orders import Noted, Paid, Placed, redecorated
+from tests.engine.orders import Noted, OrderSaga, Paid, Placed, Shipped, redecorated
 
 
 @pytest.fixture
@@ -48,6 +48,26 @@ async def test_a_message_that_a_rejection_overtakes_gives_its_permit_to_the_undo
 
     assert (await sending).state == "rejected"
     assert world.names() == ["reserve", "release"]
+
+
+async def test_a_pure_message_that_waited_behind_the_running_one_does_not_outrun_a_rejection(
+    start, operator, world
+):
+    class Pure(OrderSaga):
+        name = "OrderSaga"
+
+        @handles(pure=True)
+        async def ship(self, message: Shipped) -> None:
+            self.complete()
+
+    shop = await start(Pure)
+    await shop.send(Shipped())
+    sending = await (gate := world.gate("reserve")).hold(shop.send(Placed()))
+
+    await operator.reject("OrderSaga", "o-1", "fraud")
+    gate.opened.set()
+
+    assert (await sending).state == "rejected"
 
 
 async def test_granting_a_request_leaves_the_version_that_the_operator_saw(start, operator, world, clock):
