@@ -3,17 +3,17 @@
 import asyncio
 import inspect
 import math
-import threading
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack, asynccontextmanager
 from functools import partial
 from typing import Any
 
-from chronicle_py.errors import SagaDefinitionError, revive
+from chronicle_py.errors import SagaDefinitionError
 from chronicle_py.observer import Activity
 from chronicle_py.rules.endings import Ending, Failed, Interrupted, Returned, prevailing
 from chronicle_py.runtime import overdue, passes, stopwatch
 from chronicle_py.runtime.engine import Engine
+from chronicle_py.runtime.failures import Exited, ending_of
 from chronicle_py.runtime.threads import Threads, Work
 from chronicle_py.runtime.turn import Turn
 from chronicle_py.runtime.visit import Visit
@@ -36,7 +36,7 @@ async def invoke(turn: Turn) -> Ending:
         else:
             ending = await _call_with_care(turn, saga)
     except (Exception, asyncio.CancelledError, SystemExit) as error:
-        ending = _ending_of(error, visit)
+        ending = ending_of(error, visit)
     finally:
         turn.over = True
         visit.turns.remove(turn)
@@ -76,7 +76,7 @@ async def call_back(
         async with (watch or engine.clock).timeout(CALLBACK_TIMEOUT):
             await (function(*arguments) if work is None else _result_of(work))  # type: ignore[misc]
     except (Exception, asyncio.CancelledError, SystemExit) as error:
-        return _ending_of(error, visit).error
+        return ending_of(error, visit).error
     finally:
         if token:
             stopwatch.current.reset(token)
@@ -205,9 +205,8 @@ async def _run(turn: Turn, enter: Callable[[], Any], timed_out: list[Exception])
         if limit is None or not limit.expired():
             raise
         if work is not None and turn.call.kind != "hook":
-            await (
-                work.ended.wait()
-            )  # A thread can't be stopped, and nothing may be retried or undone meanwhile.
+            # A thread can't be stopped, and nothing may be retried or undone meanwhile.
+            await work.ended.wait()
         timed_out.append(TimeoutError(f"{visit.key[0]}.{method.name} took over {seconds:g} s"))
         raise timed_out[0] from error
     finally:
@@ -260,52 +259,8 @@ def _start(threads: Threads, call: Callable[[], Any], owner: Hashable, visit: Vi
 async def _result_of(work: Work) -> Any:
     await work.waiter
     if isinstance(work.error, SystemExit):
-        raise _Exited from work.error
+        raise Exited from work.error
     if work.error is not None:
         raise work.error
     # A plain wrapper around an async function has done nothing yet.
     return await work.value if inspect.isawaitable(work.value) else work.value
-
-
-class _Exited(Exception):
-    """`SystemExit` in a thread, where no signal handler can have raised it."""
-
-
-def _ending_of(error: BaseException, visit: Visit | None) -> Failed | Interrupted:
-    """Raises what is no failure of the code's own: a real cancellation, or the end of the process."""
-    task = asyncio.current_task()
-    cancelled = visit.is_cancelled() if visit is not None else task is not None and task.cancelling() > 0
-    if isinstance(error, SystemExit) and threading.current_thread() is threading.main_thread():
-        raise error
-    if isinstance(error, SystemExit | _Exited):
-        return Interrupted(_caused_by(error, "SystemExit", "The code tried to end its process"), cut_off=True)
-    if not isinstance(error, Exception):
-        if cancelled:
-            raise error
-        return Interrupted(
-            _caused_by(error, "Interrupted", "Something that the code awaited was cancelled"), cut_off=True
-        )
-    # The count alone proves nothing: before Python 3.13, a task group's failure can leave it raised.
-    if cancelled and (cancellation := _cancellation_behind(error)) is not None:
-        raise asyncio.CancelledError(*cancellation.args) from error
-    return Failed(error)
-
-
-def _cancellation_behind(error: BaseException, in_group: bool = False) -> asyncio.CancelledError | None:
-    """The one that the code was cleaning up after when it failed. In a task group, every task must have."""
-    cause: BaseException | None = error
-    while cause is not None and not isinstance(cause, asyncio.CancelledError):
-        if isinstance(cause, TimeoutError) and (in_group or cause is error):  # It did the cancelling itself.
-            return None
-        if isinstance(cause, BaseExceptionGroup):
-            behind = [_cancellation_behind(each, in_group=True) for each in cause.exceptions]
-            if None not in behind:
-                return behind[0]
-        cause = cause.__context__
-    return cause
-
-
-def _caused_by(cause: BaseException, name: str, text: str) -> Exception:
-    error = revive((name, text))
-    error.__cause__ = cause
-    return error
