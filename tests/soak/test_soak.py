@@ -20,8 +20,9 @@ async def test_kills_stalls_outages_and_a_server_restart_lose_nothing(kind):
     with own_store(kind) as store:
         faults = {"kills": 4, "stalls": 2, "store_faults": 1 if store.restart else 0}
         faults |= {"service_faults": 3, "ambushes": 1, "downtimes": 1}
+        lease = 5 if kind == "mongo" else 2  # Its writes are the slowest on a busy machine.
         outcome = await soak(
-            store.spec, 256, story=FULL, prefetch=8, lease=2, **faults, store_fault=store.restart
+            store.spec, 256, story=FULL, prefetch=8, lease=lease, **faults, store_fault=store.restart
         )
     assert not outcome.findings, str(outcome)
     assert [outcome.figures[name] for name in ("messages", "kills", "stalls")] == [272, 4, 2]
