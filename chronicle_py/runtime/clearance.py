@@ -23,6 +23,8 @@ async def clear(
     With `in_place` it waits however long that takes. `again` is the pass of the attempt before.
     """
     engine, gate, throttle = visit.engine, SUSPECTS if suspect else method, method.mark.throttle
+    if engine.stopping:  # A call may have swallowed its cancellation.
+        raise engine.storage.stopped()
     granted = again or pass_for(visit, gate)
     if (visit.by_worker or suspect) and not granted.has_slot and not granted.take_slot(visit.size):
         if not in_place:

@@ -32,7 +32,7 @@ async def invoke(turn: Turn) -> Ending:
         saga = saga_type() if factory is None else factory(saga_type)
         bare = engine.observer is None and turn.runner is None and not visit.definition.states_value
         if bare and method.is_simple and type(saga) is saga_type:
-            ending = Returned(await _enter(turn, saga))
+            ending = Returned(await call_method(turn, saga))
         else:
             ending = await _call_with_care(turn, saga)
     except (Exception, asyncio.CancelledError, SystemExit) as error:
@@ -108,7 +108,7 @@ def checked(saga: Any, saga_type: type) -> Any:
     return saga
 
 
-def _enter(turn: Turn, saga: Any) -> Any:
+def call_method(turn: Turn, saga: Any) -> Any:
     """Give the instance its host, and call its method."""
     call, method = turn.call, turn.call.method
     earlier = saga.__dict__.get("__host__")
@@ -157,7 +157,7 @@ async def _run_in_scope(turn: Turn, made: Any, timed_out: list[Exception]) -> An
         turn.began = turn.visit.engine.now()  # What an observer raises counts as raised by the method.
         try:
             with _watched(turn):
-                value = await _run(turn, partial(_enter, turn, saga), timed_out)
+                value = await _run(turn, partial(call_method, turn, saga), timed_out)
         except BaseException as error:
             failure = error
             raise
@@ -172,7 +172,7 @@ def _enter_in_scope(turn: Turn, scope: AbstractContextManager[Any]) -> Any:
     failure: BaseException | None = None
     with scope as saga:
         try:
-            value = _enter(turn, checked(saga, turn.visit.definition.saga))
+            value = call_method(turn, checked(saga, turn.visit.definition.saga))
         except BaseException as error:
             failure = error
             raise

@@ -17,7 +17,10 @@ class Queues:
     def join(self, key: Key, owner: object) -> asyncio.Future[None]:
         """A ticket that is done once the lock is yours. Cancel it to give up."""
         ticket = asyncio.get_running_loop().create_future()
-        self.waiting.setdefault(key, deque()).append((owner, ticket))
+        queue = self.waiting.setdefault(key, deque())
+        while queue and queue[0][1].cancelled():  # Or those who gave up would pile up behind a hung holder.
+            queue.popleft()
+        queue.append((owner, ticket))
         return ticket
 
     def hand_on(self, key: Key) -> None:

@@ -53,7 +53,10 @@ class Batcher(Generic[Item, Answer]):
         self._futures.append(future)
         self._sizes.append(size)
         if self._task is None:
-            self._task = self._loop.create_task(self._drain(monotonic()), context=contextvars.Context())
+            # Not by the loop's factory: an eager task could end before it is noted here.
+            self._task = asyncio.Task(
+                self._drain(monotonic()), loop=self._loop, context=contextvars.Context()
+            )
         return future
 
     async def settled(self) -> None:

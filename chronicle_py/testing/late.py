@@ -8,7 +8,7 @@ from typing import Any
 
 from chronicle_py import Activity
 from chronicle_py.rules.endings import Failed
-from chronicle_py.runtime.invoke import _enter, built
+from chronicle_py.runtime.invoke import built, call_method
 from chronicle_py.runtime.turn import Turn
 from chronicle_py.testing.clock import FakeClock, without_delay
 from chronicle_py.testing.script import Script
@@ -72,7 +72,7 @@ class LateEffects:
         saga_type = turn.visit.definition.saga
         try:
             async with built(self._factory(saga_type) if self._factory else saga_type(), saga_type) as saga:
-                if inspect.isawaitable(work := _enter(turn, saga)):
+                if inspect.isawaitable(work := call_method(turn, saga)):
                     await work
         finally:
             turn.over = True

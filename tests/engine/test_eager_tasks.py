@@ -3,8 +3,12 @@
 import asyncio
 from contextlib import contextmanager
 
+import pytest
+
+from chronicle_py import StoreError
 from tests.brokers.test_bindings import start_eagerly
 from tests.engine.orders import Noted, Placed
+from tests.engine.tapping import Outage
 
 
 @contextmanager
@@ -26,3 +30,15 @@ async def test_the_worker_keeps_firing_timers(shop, world, clock):
             await shop.run_due()
 
     assert world.names() == ["reserve", "note"] * 2
+
+
+async def test_a_store_that_fails_at_once_is_used_again(start):
+    shop = await start(tap=(outage := Outage()))
+    with eager_tasks():
+        outage.down = True
+        with pytest.raises(StoreError):
+            await shop.send(Placed(), "placed")
+        outage.down = False
+
+        async with asyncio.timeout(60):
+            assert (await shop.send(Placed(), "placed")).outcome == "handled"

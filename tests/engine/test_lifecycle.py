@@ -3,12 +3,13 @@
 import asyncio
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 
 from chronicle_py import ChronicleError
-from tests.engine.orders import Paid, Placed, Shipped, Shop
+from tests.engine.orders import Gate, Paid, Placed, Shipped, Shop
 
 
 async def test_start_and_stop_may_run_in_different_tasks_and_leave_no_task_behind(store, world):
@@ -98,3 +99,20 @@ def test_importing_the_library_loads_no_driver():
 
     assert "chronicle_py" in loaded
     assert not loaded & {"apsw", "asyncpg", "redis", "pymongo", "motor", "typer", "starlette", "faststream"}
+
+
+async def test_a_handler_that_swallows_the_stop_starts_no_more_work(start, world):
+    shop, gate = await start(), Gate()
+
+    async def stubborn(saga):
+        with suppress(asyncio.CancelledError):
+            await gate(saga)
+
+    world.script("reserve", stubborn)
+    await shop.send(Paid())
+    sending = await gate.hold(shop.send(Placed()))
+
+    await shop.stop(grace=0)
+    await asyncio.gather(sending, return_exceptions=True)
+
+    assert world.names() == ["reserve"]
