@@ -14,6 +14,9 @@ _NETWORK_ERRNOS = [
 
 _HTTP = {"TimeoutException", "NetworkError", "RemoteProtocolError", "ProxyError"}
 _CLIENTS = {
+    "http": {"IncompleteRead"},
+    "asyncio": {"IncompleteReadError"},
+    "ssl": {"SSLEOFError", "SSLZeroReturnError", "SSLSyscallError"},
     "httpx": _HTTP,
     "httpcore": _HTTP,
     "aiohttp": {"ClientConnectionError", "ClientPayloadError"},

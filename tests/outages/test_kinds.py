@@ -1,8 +1,11 @@
 """Which exceptions are outages."""
 
+import asyncio
 import errno
+import http.client
 import socket
 import sqlite3
+import ssl
 import urllib.error
 
 import asyncpg
@@ -48,6 +51,9 @@ OUTAGES = [
     OSError(errno.ENETDOWN, "Network is down"),
     OSError("Multiple exceptions: [Errno 111] Connect call failed, [Errno 111] Connect call failed"),
     urllib.error.URLError(ConnectionRefusedError()),
+    urllib.error.URLError(ssl.SSLEOFError()),
+    http.client.IncompleteRead(b"ab", 97),
+    asyncio.IncompleteReadError(b"ab", 99),
     httpx.ConnectError(""),
     httpx.ReadTimeout(""),
     httpx.PoolTimeout(""),
