@@ -45,7 +45,7 @@ def test_a_quick_run_compares_chronicle_with_the_floor_and_keeps_nothing(tmp_pat
     [row] = table(ran.stdout)
     ours, floor = (float(row[name].split()[0].replace(",", "")) for name in ("Measured", "Its figure"))
     assert float(row["Ratio"]) == pytest.approx(ours / floor, rel=0.03)
-    assert (row["Store"], row["Target"]) == ("SQLite", "≥ 0.5")
+    assert (row["Store"], row["Target"]) == ("SQLite", "≥ 0.75")
     assert list(tmp_path.iterdir()) == []
 
 
