@@ -153,7 +153,8 @@ class _KafkaBinding(Binding[Taken]):
     def _read(self, raw: Taken) -> Delivery:
         record = raw.record
         headers = dict(record.headers)
-        return Delivery(record.value, record.headers, _route_of(record, headers), _id_of(record, headers))
+        body = record.value or b""
+        return Delivery(body, record.headers, _route_of(record, headers), _id_of(record, headers))
 
     def _ack(self, raw: Taken) -> None:
         raw.finish()
@@ -174,9 +175,10 @@ class _KafkaBinding(Binding[Taken]):
         headers = [pair for pair in record.headers if pair[0] not in added]
         headers += [(name, text.encode(errors="backslashreplace")) for name, text in added.items()]
         # With the reason, a message near the limit no longer fits in one piece.
-        size = len(record.value) or 1
+        body = record.value or b""
+        size = len(body) or 1
         while True:
-            parts = [record.value[start : start + size] for start in range(0, len(record.value) or 1, size)]
+            parts = [body[start : start + size] for start in range(0, len(body) or 1, size)]
             try:
                 for number, part in enumerate(parts, 1):
                     numbered = [(PART_HEADER, f"{number}/{len(parts)}".encode())] if len(parts) > 1 else []

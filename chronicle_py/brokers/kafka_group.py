@@ -11,6 +11,7 @@ from aiokafka.errors import KafkaError, OffsetMetadataTooLargeError
 from faststream.kafka import KafkaBroker
 
 from chronicle_py.brokers.binding import BROKER_TIMEOUT
+from chronicle_py.brokers.decoding.delivery import header_name
 from chronicle_py.brokers.intake import logger
 from chronicle_py.brokers.kafka_clients import new_client
 from chronicle_py.brokers.kafka_offsets import Progress
@@ -153,7 +154,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
     def _take_from(self, partition: TopicPartition, progress: Progress, records: list[Any]) -> list[Taken]:
         taken = []
         for record in records:
-            if (end := progress.end_of_done(record.offset)) is None and record.value is not None:
+            if (end := progress.end_of_done(record.offset)) is None and not _is_tombstone(record):
                 progress.unfinished[record.offset] = None
                 taken.append(Taken(record, progress))
             progress.next = end or record.offset + 1
@@ -199,3 +200,8 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
 async def _stop(consumer: Any) -> None:
     with suppress(KafkaError):
         await consumer.stop()
+
+
+def _is_tombstone(record: Any) -> bool:
+    """A CloudEvent with no data has no value either."""
+    return record.value is None and all(header_name(name) != "ce-type" for name, _ in record.headers)

@@ -181,6 +181,15 @@ async def test_ids_come_from_the_header_or_the_place_and_tombstones_are_passed_o
     assert await bus.dead_letters() == []
 
 
+async def test_a_cloudevent_with_no_data_is_no_tombstone(bus, world):
+    headers = {"ce_specversion": "1.0", "ce_type": "Placed", "ce_source": "/shop", "ce_id": "7"}
+    await bus.send(None, headers, key=b"1")
+    async with world.coordinator() as coordinator, bus.bound(coordinator):
+        await has_committed(bus, 1)
+    [letter] = await bus.dead_letters()
+    assert letter.body == b"" and "amount" in letter.headers["chronicle-reason"]
+
+
 @pytest.mark.parametrize("codec", ["gzip", "snappy", "lz4", "zstd"])
 async def test_compressed_batches_are_read(bus, world, codec):
     async with AIOKafkaProducer(bootstrap_servers=bus.url, compression_type=codec) as producer:
