@@ -33,12 +33,17 @@ def is_locked(stored: StateRecord, record: Record, now: int) -> bool:
 
 
 async def edit(
-    engine: Engine, stored: StateRecord, change: Callable[[Machine, Journal], object]
+    engine: Engine,
+    stored: StateRecord,
+    change: Callable[[Machine, Journal], object],
+    *,
+    adds_work: bool = True,
 ) -> StateRecord | None:
     """What is stored afterwards, or None if `stored` was stale.
 
     Data that is kept in the log is not read, so that a saga whose log has lost it can still be flagged.
     While the saga is locked, `change` may only leave a request: the holder takes nothing else from the write.
+    Unless it `adds_work`, a due saga keeps its wake time, out of the way of what has just come due.
     """
     journal, record, data = Journal.open(engine.storage, stored)
     locked = is_locked(stored, record, engine.now())
@@ -56,6 +61,8 @@ async def edit(
     label, since, wake_at = machine.seal(record.holder, engine.now())
     if record.holder is not None:
         wake_at = stored.wake_at
+    elif not adds_work and wake_at is not None and stored.wake_at is not None:
+        wake_at = min(wake_at, stored.wake_at)
     amends = journal.base_version if only_asks else None
     if not await journal.write(record, machine.data, machine.unwritten, label, since, wake_at, amends):
         return None

@@ -240,7 +240,7 @@ class Worker:
         with suppress(StoreError):
             if (stored := await engine.storage.read(key)) is not None:
                 with suppress(UnreadableSaga):
-                    stored = await edit(engine, stored, note) or stored
+                    stored = await edit(engine, stored, note, adds_work=False) or stored
                     record = engine.storage.format.header(stored)
                 self._note(stored, record)
 

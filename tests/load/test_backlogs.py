@@ -7,6 +7,8 @@ import pytest
 from pydantic import BaseModel
 
 from chronicle_py import Retry, Saga, SagaContext, Throttle, compensates, handles, starts
+from chronicle_py.provider.records import Query
+from chronicle_py.rules.labels import ATTENTION
 from chronicle_py.runtime import lines, sweeper
 from tests.engine.tapping import Meter, Outage
 from tests.load.rig import (
@@ -196,7 +198,7 @@ async def test_throttled_messages_rest_and_hold_up_no_timer(start, service):
 
 
 async def test_unreadable_sagas_are_each_reported_once_and_left_for_code_that_can_read_them(
-    start, clock, caplog
+    start, store, clock, caplog
 ):
     class Old(BaseModel): ...
 
@@ -221,13 +223,17 @@ async def test_unreadable_sagas_are_each_reported_once_and_left_for_code_that_ca
     new = await start(release(New), worker=False)
     await send_each(new, Go, COUNT)
     old = await start(release(Old), Bystander, concurrency=CAP, tap=(meter := Meter()))
-    clock.advance(10)
+    clock.advance(60)
     await eventually(lambda: caplog.text.count("left to another") == COUNT)
     for _ in range(3):
         await old.run_due()
     await until_quiet(meter)
     await bystander_fires(old)
     assert sum(record.levelno == logging.ERROR for record in caplog.records) == COUNT
+    # Flagged, they don't crowd the work that has just come due.
+    long_due = Query(["Order"], latest=int((clock.now() - 30) * 1000), limit=COUNT)
+    found = await store.repository.find(long_due)
+    assert [each.label.endswith(ATTENTION) for each in found] == [True] * COUNT
 
     await new.run_due()
     assert len(await new.find("Order", state="completed", needs_attention=False)) == COUNT
