@@ -232,7 +232,9 @@ async def test_unreadable_sagas_are_each_reported_once_and_left_for_code_that_ca
     assert sum(record.levelno == logging.ERROR for record in caplog.records) == COUNT
     # Flagged, they don't crowd the work that has just come due.
     long_due = Query(["Order"], latest=int((clock.now() - 30) * 1000), limit=COUNT)
+    await store.open()
     found = await store.repository.find(long_due)
+    await store.close()
     assert [each.label.endswith(ATTENTION) for each in found] == [True] * COUNT
 
     await new.run_due()
