@@ -1,6 +1,7 @@
 """What keeps the core easy to follow. The import contract is in pyproject.toml."""
 
 import ast
+import gc
 import sys
 
 from pydantic import BaseModel
@@ -77,6 +78,7 @@ async def test_a_start_message_has_a_short_way():
     async with SagaCoordinator([Order], store="memory://", worker=False) as coordinator:
         await coordinator.process(Placed(order_id=1, items=[]), SagaContext(message_id="first"))
         message, context = Placed(order_id=2, items=["tea"]), SagaContext(message_id="second")
+        gc.collect()  # Now, or what earlier tests left might be finalized while calls are counted.
         sys.setprofile(note)
         try:
             [result] = await coordinator.process(message, context)

@@ -1,5 +1,6 @@
 """Storing and loading run several times for each message, so a simple type skips needless checks."""
 
+import gc
 import sys
 
 import pytest
@@ -19,11 +20,13 @@ class Order(BaseModel):
 
 def functions_entered(call, *arguments):
     entered = []
+    gc.disable()  # A collection would run callbacks and finalizers of its own.
     sys.setprofile(lambda frame, event, _: event == "call" and entered.append(frame.f_code.co_name))
     try:
         call(*arguments)
     finally:
         sys.setprofile(None)
+        gc.enable()
     return entered
 
 
