@@ -30,8 +30,8 @@ class Storage:
         self.atomic = isinstance(store, AtomicStore)
         self.refuses_taken_keys = isinstance(store, AtomicStore) and store.refuses_taken_keys
         batcher = Batcher if store.batched else Direct
-        commit = store.commit if isinstance(store, AtomicStore) else store.repository.write
-        self.writes: Batcher[Write, bool] = batcher(commit)
+        self._commit = store.commit if isinstance(store, AtomicStore) else store.repository.write
+        self.writes: Batcher[Write, bool] = batcher(self._commit_apart if store.batched else self._commit)
         self.reads: Batcher[tuple[str, str], StateRecord | None] = batcher(store.repository.read)
         self.appends: Batcher[Sequence[LogEntry], None] = batcher(self._append)
         self.log_reads: Batcher[LogRange, Sequence[LogEntry]] = batcher(store.log.read)
@@ -64,6 +64,17 @@ class Storage:
             query = Query([name], [label], limit=SHELF)
             async for page in self.pages(query._replace(after=query.place(first[-1]))):
                 yield page
+
+    async def _commit_apart(self, writes: Sequence[Write]) -> Sequence[bool]:
+        """A store gets one write for a saga at a time, or it might compare both with the same record."""
+        answers: list[bool] = []
+        start, seen = 0, set()
+        for index, write in enumerate(writes):
+            if (key := write.record[:2]) in seen:
+                answers += await self._commit(writes[start:index])
+                start, seen = index, set()
+            seen.add(key)
+        return [*answers, *await self._commit(writes[start:])]
 
     async def _find_labelled(self, shelves: Sequence[tuple[str, str]]) -> list[list[StateRecord]]:
         found: dict[tuple[str, str], list[StateRecord]] = {shelf: [] for shelf in shelves}
