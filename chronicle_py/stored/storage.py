@@ -68,7 +68,8 @@ class Storage:
     async def _commit_apart(self, writes: Sequence[Write]) -> Sequence[bool]:
         """A store gets one write for a saga at a time, or it might compare both with the same record."""
         answers: list[bool] = []
-        start, seen = 0, set()
+        seen: set[tuple[str, str]] = set()
+        start = 0
         for index, write in enumerate(writes):
             if (key := write.record[:2]) in seen:
                 answers += await self._commit(writes[start:index])
