@@ -32,7 +32,7 @@ class Office(Protocol):
     def hurry(self, address: Address, size: int = 0) -> None: ...
 
 
-class Delivery:
+class MailRound:
     """Of all the mail at one address. Whatever can't be delivered holds up the mail behind it."""
 
     def __init__(self, engine: Engine, office: Office, definition: Definition, granted: Pass | None) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from chronicle_py.context import SagaContext
 from chronicle_py.errors import EncryptedSaga, InboxFull, SagaBusy, StoreError, UnreadableSaga, describe
 from chronicle_py.pipeline import placeholders
-from chronicle_py.pipeline.delivery import Delivery
+from chronicle_py.pipeline.delivery import MailRound
 from chronicle_py.pipeline.submitting import Submitter
 from chronicle_py.provider.records import Query, StateRecord, Write
 from chronicle_py.rules.entries import NO_PAYLOAD, Received
@@ -121,7 +121,7 @@ class Post:
         storage = self._engine.storage
         if (stored := await storage.read(key)) is not None:
             try:
-                await Delivery(self._engine, self, self._definitions[key[0]], None).run(
+                await MailRound(self._engine, self, self._definitions[key[0]], None).run(
                     (key[0], stored.label)
                 )
             except (SagaBusy, UnreadableSaga):
@@ -161,7 +161,7 @@ class Post:
             self._offer(address, size)
 
     async def _deliver(self, address: Address, granted: Pass) -> None:
-        delivery = Delivery(self._engine, self, self._definitions[address[0]], granted)
+        delivery = MailRound(self._engine, self, self._definitions[address[0]], granted)
         try:
             await delivery.run(address)
         except (InboxFull, UnreadableSaga) as error:
